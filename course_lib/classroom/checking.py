@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -35,6 +36,7 @@ READY_MADE = (
     *("langgraph_supervisor.supervisor", "langgraph_supervisor.handoff"),
     *("langgraph_swarm.swarm", "langgraph_swarm.handoff"),
 )
+SETTINGS = Path(__file__).with_name("checks.ini")
 UNUSED_PLUGINS = (
     "cacheprovider",
     "faulthandler",
@@ -117,7 +119,7 @@ class Judge:
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
             if len(self.outcomes) != len(items):
                 raise self._incomplete()
-            parts.append(_part(items, next(filter(None, self.outcomes), None)))
+            parts.append(_part(items, next((found for found in self.outcomes if found is not None), None)))
         result = Result(exercise.name, parts)
         if result.score or (given := _defining_cell(exercise.answer, self.given)) is None:
             return result
@@ -125,20 +127,21 @@ class Judge:
 
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool:
         test, mistake, after_test = pyfuncitem.obj, self.stopped, self.after_test
-        if not mistake:  # One endless loop is enough to wait for.
+        if mistake is None:  # One endless loop is enough to wait for.
             arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}
             with _off_limits(self.by_hand) as used:
                 error = run_with_limits(partial(test, **arguments), self.patience)
-            mistake = after_test() or (used[0] if used else None if error is None else self.explain(error))
+            if (mistake := after_test()) is None and (used or error is not None):
+                mistake = used[0] if used else self.explain(error)
             self.stopped = mistake if isinstance(error, Stopped) else None
         self.outcomes.append(mistake)
         return True
 
-    def explain(self, error: BaseException) -> Mistake:
+    def explain(self, error: Any) -> Mistake:
         if isinstance(error, Mistake):
             return error
         if isinstance(error, Stopped):
-            return Mistake(f"Your code {error}, and was stopped. Look for a loop that has no way out.")
+            return Mistake(str(error))
         trace = getattr(error, "trace", None)
         if isinstance(error, ScriptError):
             return Mistake(
@@ -209,8 +212,10 @@ def with_judge(lab: Lab, work: Callable[[Judge], None]) -> None:
     plugin = Judge(lab, work)
     arguments = [
         *map(str, (lab.checks, *lab.private)),
-        *("-c", os.devnull, "--rootdir", str(lab.checks.parent), "--noconftest"),
-        *("-o", "markers=exercise", "--disable-plugin-autoload", "--import-mode=importlib", "--assert=plain"),
+        *("-c", str(SETTINGS), "--rootdir", str(lab.checks.parent), "--noconftest"),
+        # Or pytest lists every folder above the checks, which it may not be allowed to.
+        *("--confcutdir", str(lab.checks.parent)),
+        *("--disable-plugin-autoload", "--import-mode=importlib", "--assert=plain"),
         *("--capture=no", "--tb=line", *(f"-pno:{name}" for name in UNUSED_PLUGINS)),
     ]
     with (

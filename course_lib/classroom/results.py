@@ -29,8 +29,12 @@ class Part:
     mistake: Mistake | None = None
 
     @property
+    def passed(self) -> bool:
+        return self.mistake is None  # Not its truth value, which an answer's own exception could choose.
+
+    @property
     def problem(self) -> str:
-        if not (mistake := self.mistake):
+        if (mistake := self.mistake) is None:
             return ""
         if mistake.route is None or mistake.trace is None:
             return str(mistake)
@@ -48,7 +52,7 @@ class Result:
 
     @property
     def score(self) -> int:
-        return sum(part.points for part in self.parts if not part.mistake)
+        return sum(part.points for part in self.parts if part.passed)
 
     @property
     def max_score(self) -> int:
@@ -63,7 +67,7 @@ class Result:
 
     @property
     def message(self) -> str:
-        return "\n".join(dict.fromkeys(part.problem for part in self.parts if part.mistake)) or "Correct."
+        return "\n".join(dict.fromkeys(part.problem for part in self.parts if not part.passed)) or "Correct."
 
     def as_json(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("name", "score", "max_score", "status", "message")}

@@ -34,9 +34,13 @@ def run_with_limits(work: Callable[[], object], patience: int = 1) -> BaseExcept
     try:
         while thread.is_alive():
             if monotonic() > deadline:
-                return Stopped(f"was still running after {seconds:g} seconds")
+                return Stopped(
+                    f"Your code was still running after {seconds:g} seconds, and was stopped. Look for a loop that has no way out."
+                )
             if process.memory_info().rss > ceiling:
-                return Stopped(f"took more than {MAX_GROWTH // 10**9} GB of memory")
+                return Stopped(
+                    f"Your code took more than {MAX_GROWTH // 10**9} GB of memory, and was stopped. Look for a loop that has no way out."
+                )
             thread.join(0.05)
         return raised[0] if raised else SystemExit("the check never came to its end")
     finally:  # Also when the learner interrupts the kernel.

@@ -1,4 +1,4 @@
-"""For each exercise: another right answer, a hard-coded one, and plausible mistakes with the feedback they need.
+"""For each exercise: other right answers, a hard-coded one, and plausible mistakes with the feedback they need.
 
 An answer is either whole code, or an `(old, new)` edit to the solution's cell.
 """
@@ -8,6 +8,6 @@ from dataclasses import dataclass
 
 @dataclass
 class Answers:
-    right: object
+    right: list
     hard_coded: tuple
     mistakes: list

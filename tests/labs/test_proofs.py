@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from importlib import import_module
 
 import pytest
 
@@ -9,12 +10,20 @@ from course_lib.classroom.building import is_current, starter_of
 from course_lib.classroom.catalogue import all_labs
 from course_lib.classroom.checking import run_checks
 from course_lib.classroom.notebooks import read
-from tests.labs import answers_core, answers_designs, answers_failures, answers_running
 from tests.released import ROOT, code_cells, skip_if_edited
 
-ANSWERS = answers_core.ANSWERS | answers_running.ANSWERS | answers_designs.ANSWERS | answers_failures.ANSWERS
 LABS = all_labs(ROOT)
+ANSWERS = {
+    name: answers
+    for lab in LABS
+    for name, answers in import_module(f"tests.labs.answers.lab_{lab.number}").ANSWERS.items()
+}
 EXERCISES = [pytest.param(lab, exercise, id=exercise.name) for lab in LABS for exercise in lab.points]
+RIGHT = [
+    pytest.param(*case.values, right, id=f"{case.id}-{number}")
+    for case in EXERCISES
+    for number, right in enumerate(ANSWERS[case.id].right)
+]
 WRONG = [
     pytest.param(*case.values, *wrong, id=f"{case.id}-{number}")
     for case in EXERCISES
@@ -46,9 +55,9 @@ def test_the_starter_scores_nothing_and_is_not_started(lab, exercise):
     assert (result.score, result.status) == (0, "not_started"), result.message
 
 
-@pytest.mark.parametrize(("lab", "exercise"), EXERCISES)
-def test_a_right_answer_that_is_not_the_solution_passes(lab, exercise):
-    result = result_of(lab, exercise, ANSWERS[exercise.name].right)
+@pytest.mark.parametrize(("lab", "exercise", "answer"), RIGHT)
+def test_a_right_answer_that_is_not_the_solution_passes(lab, exercise, answer):
+    result = result_of(lab, exercise, answer)
     assert result.status == "passed", result.message
 
 
