@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent
 ENV = ROOT / ".course-env"
 PYTHON = ENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 READY = ENV / "ready"  # Written last, so that an install that was cut short never looks finished.
+ADDED = ROOT / ".course-env.txt"  # The packages that `course install` has added.
 OLDEST = (3, 11)
 
 
@@ -82,6 +83,17 @@ def step(title: str, command: list[str], remedy: str | None) -> bool:
     return not process.returncode
 
 
+def add(what: str, packages: list[str], remedy: str | None) -> bool:
+    """Install packages at their pinned versions."""
+    pinned = ["-c", "constraints.txt", *packages]
+    uv = shutil.which("uv")
+    quickly = ["pip", "install", "--python", str(PYTHON), "--compile-bytecode", *pinned]
+    # uv is several times as quick, but does not read pip's settings, which some networks need.
+    if uv and step(f"Installing {what} with uv", [uv, *quickly], None):
+        return True
+    return step(f"Installing {what}", [str(PYTHON), "-m", "pip", "install", "--no-input", *pinned], remedy)
+
+
 def install() -> None:
     # After an update only the packages change. A broken, unfinished or moved environment is made again.
     reusable = made_from().split()[:1] == recipe().split()[:1]
@@ -90,13 +102,10 @@ def install() -> None:
     if not reusable:
         remedy = "Python's venv module is needed: on Debian or Ubuntu, run `sudo apt install python3-venv`."
         step(f"Making {ENV.name}", [sys.executable, "-m", "venv", "--clear", str(ENV)], remedy)
-    packages = ["-c", "constraints.txt", "-e", ".[test]"]
-    uv = shutil.which("uv")
-    quickly = ["pip", "install", "--python", str(PYTHON), "--compile-bytecode", *packages]
-    # uv is several times as quick, but does not read pip's settings, which some networks need.
-    if not (uv and step("Installing packages with uv", [uv, *quickly], None)):
-        remedy = "Check your network and disk space, then run the same command again."
-        step("Installing packages", [str(PYTHON), "-m", "pip", "install", "--no-input", *packages], remedy)
+    add("packages", ["-e", ".[test]"], "Check your network and disk space, then run the same command again.")
+    # The course runs without these, so a failure does not stop it.
+    if ADDED.is_file() and not add("your providers", ["-r", ADDED.name], None):
+        say(f"The packages in {ADDED.name} may be missing. Add each with `python run.py install NAME`.")
     READY.write_text(recipe())
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from course_lib import installing
 from course_lib.doctor import examine, real_models
 from course_lib.errors import ConfigError, TeamError
 from course_lib.evaluate.commands import add_eval
@@ -71,6 +72,12 @@ def doctor(options: argparse.Namespace) -> int:
     return int(any(finding.remedy for finding in findings))
 
 
+def install(options: argparse.Namespace) -> int:
+    packages = installing.install(options.providers)
+    print(f"Installed {', '.join(packages)}. Restart the kernel of any notebook that is open.")
+    return 0
+
+
 def record(options: argparse.Namespace) -> int:
     from course_lib.evaluate import recording
 
@@ -113,15 +120,18 @@ def make_parser() -> argparse.ArgumentParser:
         "--model", action="store_true", help="also send one small request to each real model"
     )
     command.set_defaults(run=doctor)
+    command = commands.add_parser("install", help="add a model provider's package to this environment")
+    about = f"{', '.join(installing.PACKAGES)}, or another provider's langchain-NAME package"
+    command.add_argument("providers", metavar="PROVIDER", nargs="+", help=about)
+    command.set_defaults(run=install)
     command = commands.add_parser(
         "record", help="record a run of the shop's team as a cassette, with a report"
     )
     command.add_argument("cassette", type=Path, help="a .json file; an existing one is recorded again")
     command.add_argument("--kind", type=str.lower, help="the pattern (default: as before, or tool)")
     command.add_argument("--request", help="what the customer says (default: as before, or the lost order)")
-    command.add_argument(
-        "--price", nargs=2, type=float, metavar=("IN", "OUT"), help="dollars for a million tokens"
-    )
+    about = "dollars for a million tokens (default: the model's list price, if it is known)"
+    command.add_argument("--price", nargs=2, type=float, metavar=("IN", "OUT"), help=about)
     command.set_defaults(run=record)
     command = commands.add_parser("init", help="lay out the chapters and labs in a folder, or update them")
     command.add_argument(

@@ -1,6 +1,7 @@
 """Run the whole suite on the newest dependencies, with deprecation warnings as errors: python scripts/newest.py
 
-It uses a temporary environment, and changes nothing here. Further arguments go to pytest.
+It uses a temporary environment, and changes nothing here. The tests marked `services` run too; those of
+the sandbox need Linux and bubblewrap. Further arguments go to pytest.
 """
 
 import os
@@ -20,9 +21,9 @@ if __name__ == "__main__":
         python = str(Path(folder, "Scripts" if os.name == "nt" else "bin", "python"))
         tests = ["--deprecations", "--nbval", "--nbval-current-env", "-n", "auto", "--dist", "loadscope"]
         for command in (
-            ["pip", "install", "--quiet", "-e", ".[test]"],
+            ["pip", "install", "--quiet", "-e", ".[providers,test]"],
             ["course_lib", "doctor"],
-            ["pytest", *tests, *sys.argv[1:]],
+            ["pytest", *tests, "-m", "not live", *sys.argv[1:]],
         ):
             if status := subprocess.call([python, "-m", *command], cwd=ROOT, env=environment):
                 sys.exit(status)

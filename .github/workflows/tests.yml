@@ -31,6 +31,23 @@ jobs:
       - run: python run.py doctor
       - run: python run.py test
 
+  services:
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Install bubblewrap
+        # Ubuntu's AppArmor policy otherwise denies it the namespaces that it needs.
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: python run.py install anthropic google_genai ollama groq openrouter
+      - run: python run.py test tests -m services
+
   lint:
     if: github.event_name != 'schedule'
     runs-on: ubuntu-latest
@@ -46,10 +63,15 @@ jobs:
   newest:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
+      - name: Install bubblewrap
+        # Ubuntu's AppArmor policy otherwise denies it the namespaces that it needs.
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: python scripts/newest.py
