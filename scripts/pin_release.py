@@ -36,13 +36,19 @@ def main() -> None:
         sys.exit(
             f"Python imported {course_lib.__file__}. Use an environment in which {checkout} can go first."
         )
-    from tests.release.making import make_pins
+    from tests.release.make_files import pin_files
+    from tests.release.make_interface import pin_interface
+    from tests.release.make_labs import pin_labs
+    from tests.release.make_runs import pin_runs
 
     with TemporaryDirectory() as scratch:
         (pins := Path(scratch, "pins")).mkdir()
         (work := Path(scratch, "work")).mkdir()
         os.chdir(work)
-        make_pins(checkout, pins)
+        pin_interface(checkout, pins)
+        pin_runs(pins)
+        pin_files(pins)
+        pin_labs(checkout, pins)
         os.chdir(ROOT)
         shutil.copytree(pins, target)
     print(f"Pinned {version} in {target}.")

@@ -9,13 +9,12 @@ import pytest
 from course_lib import FakeLLM, Fault, Guardrail
 from tests.release.instances import instances
 from tests.release.names import breaks, describe, member_breaks, name_breaks
-from tests.release.pins import RELEASES, each_pin, read_json
+from tests.release.pins import each_pin, read_json
 
 FAULTS = """skip_precondition repeat_step invent_argument withhold_fact ignore_report claim_done finish_early
 never_finish describe_handoff derail ignore_prompt broken_json refusal rate_limit timeout forget_history"""
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_every_name_is_where_it_was_and_takes_what_it_took(release):
     pins = read_json(release / "names.json")
     assert {"course_lib:make_worker", "course_lib.shop:KINDS", "course_lib.teams.plans:briefing"} <= set(pins)

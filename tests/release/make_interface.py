@@ -1,26 +1,15 @@
-"""Write a release's fixtures. scripts/pin_release.py runs this with the release's own library imported."""
+"""Pin a release's names and commands. scripts/pin_release.py runs this on the release's own library."""
 
-import json
 import re
 
 from course_lib.cli import main
 from tests.release.commands import describe_commands, parser_of
 from tests.release.instances import instances
 from tests.release.names import ATTRIBUTE, describe, find, members_of
-from tests.release.pins import read_json
+from tests.release.pins import read_json, write_entries
 
 # The installed `course` script calls the first. The manual names the second in prose alone.
 ALSO_PUBLIC = ("course_lib.cli:main", "course_lib.tables:as_text_cell")
-
-
-def make_pins(checkout, pins):
-    pin_interface(checkout, pins)
-
-
-def write_entries(path, entries):
-    """One entry to a line, so that a search for a name shows its whole pin."""
-    lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in entries.items()]
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 def course_text(checkout):

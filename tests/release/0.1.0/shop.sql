@@ -1,0 +1,11 @@
+BEGIN TRANSACTION;
+CREATE TABLE orders (id TEXT PRIMARY KEY, item TEXT, paid INTEGER, status TEXT, customer TEXT);
+INSERT INTO "orders" VALUES('12345','Wireless Earbuds',89,'in transit, due tomorrow','anna');
+INSERT INTO "orders" VALUES('67890','Mechanical Keyboard',129,'delivered','ben');
+INSERT INTO "orders" VALUES('24680','Noise-Cancelling Headphones',249,'delivery failed','anna');
+INSERT INTO "orders" VALUES('55555','Crème Jug',30,'delivery failed','ben');
+CREATE TABLE refunds (order_id TEXT UNIQUE NOT NULL, amount INTEGER NOT NULL);
+INSERT INTO "refunds" VALUES('24680',100);
+CREATE TABLE shop_version (version INTEGER NOT NULL);
+INSERT INTO "shop_version" VALUES(1);
+COMMIT;
