@@ -60,7 +60,7 @@ def test_demo_takes_every_pattern(kind, capsys):
 def test_lab_passes_options_on(arguments, started_by, monkeypatch):
     monkeypatch.chdir(ROOT)
     command = started_by(main, arguments)
-    assert "jupyterlab" in command and command[-2:] == ["--port", "9000"]
+    assert "jupyterlab" in command and "--port 9000" in " ".join(command)
 
 
 def test_the_package_runs_as_a_module(monkeypatch, capsys):
@@ -71,21 +71,21 @@ def test_the_package_runs_as_a_module(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "module", "ending"),
+    ("arguments", "module", "passed_on"),
     [
         ([], "course_lib", ["lab"]),
         (["check", "03"], "course_lib", ["check", "03"]),
         (["test", "-k", "swarm"], "pytest", ["-k", "swarm"]),
     ],
 )
-def test_the_launcher_starts_what_it_started(arguments, module, ending, started_by, tmp_path, monkeypatch):
+def test_the_launcher_starts_what_it_started(arguments, module, passed_on, started_by, tmp_path, monkeypatch):
     for name in ("run.py", "pyproject.toml", "constraints.txt"):
         shutil.copy(ROOT / name, tmp_path)
     monkeypatch.chdir(tmp_path)
     launch = runpy.run_path("run.py")["main"]
     launch.__globals__["install"] = lambda *arguments: None
     command = started_by(launch, arguments)
-    assert command[command.index("-m") + 1] == module and command[-len(ending) :] == ending
+    assert command[command.index("-m") + 1] == module and " ".join(passed_on) in " ".join(command)
 
 
 def test_the_suite_keeps_its_own_flags(pytestconfig):

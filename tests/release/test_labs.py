@@ -88,21 +88,23 @@ def marks_in(text):
 def test_grading_again_into_a_releases_folder_loses_nothing(release, tmp_path):
     pin = read_json(release / "grading.json")
     before = pin["files"]
+    before["export.csv"] += (
+        '"Four, Student",104,four,A,\n'  # So that a file which nobody edited has to change.
+    )
     page = next(name for name in before if name.startswith("out/feedback/"))
     by_hand = {name: before[name] + "Changed by hand.\n" for name in ("out/grades.csv", page)}
     lay_out(tmp_path, before | by_hand | {"out/notes.txt": "Mine."})
 
-    course(
-        "grade", "submissions", "--lab", "03", "--out", "out", status=1
-    )  # It knows whose grades these are.
+    another_lab = ["grade", "submissions", "--lab", "03", "--out", "out"]
+    course(*another_lab, status=1)
     course(*pin["command"].split())
     now = files_in(tmp_path)
-    for name in ("out/grades.csv", "out/gradebook.csv"):
-        assert losses(marks_in(before[name]), marks_in(now[name])) == []
+    assert losses(marks_in(before["out/grades.csv"]), marks_in(now["out/grades.csv"])) == []
+    assert marks_in(before["out/gradebook.csv"]) == marks_in(now["out/gradebook.csv"])[:-1]
     assert sorted(row["score"] for row in marks_in(now["out/grades.csv"])) == ["", "12", "4"]
     assert {*by_hand.values(), "Mine."} <= set(now.values())
     # What nobody edited is known to be the grader's own, so it is replaced and not set aside.
-    assert sum(".edited-" in name for name in now) <= len(by_hand)
+    assert {text for name, text in now.items() if ".edited-" in name} == set(by_hand.values())
     assert all(now[name] == text for name, text in before.items() if not name.startswith("out/"))
     assert all(f"out/{row['feedback']}" in now for row in csv.DictReader(now["out/grades.csv"].splitlines()))
 
