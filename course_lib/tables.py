@@ -62,6 +62,11 @@ class Table:
             if cells:
                 yield index, cells
 
+    def cell(self, row: int | None, column: int | None) -> str:
+        """The trimmed cell, or "" if there is no such row or column."""
+        cells = [] if row is None else self.rows[row]
+        return cells[column].strip() if column is not None and column < len(cells) else ""
+
     def column(self, header: int, *names: str) -> int | None:
         """Where row `header` has the first of `names` that it has at all, however cased, spaced or padded."""
         titles = [*map(_plain, self.rows[header])]

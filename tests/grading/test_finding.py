@@ -90,9 +90,37 @@ def test_a_canvas_download(hand_in):
     )
     found = outcomes(source)
     assert "online text" in found.pop("testcy")
-    assert found == {"exampleann (11)": True, "exampleann (12)": True, "samplebob": True}
+    assert "several" in found.pop("samplebob")  # Both were handed in together: a zip has only one attempt.
+    assert found == {"exampleann (11)": True, "exampleann (12)": True}
     with submissions_in(source) as submissions:
         assert [(s.id, s.late) for s in submissions[:2]] == [("11", True), ("12", False)]
+
+
+@pytest.mark.parametrize(
+    ("names", "owners"),
+    [
+        (
+            ["anon_aB3xZ_900001_a.ipynb", "anon_aB3xZ_900002_1_b.txt", "LATE_anon_0b3xz_text.html"],
+            [("anon (0b3xz)", "Canvas", True, 1), ("anon (aB3xZ)", "Canvas", False, 2)],
+        ),
+        (
+            ["li_3_901_Bo B_4_assignsubmission_file_a.ipynb", "team_3_11_902_a.ipynb"],
+            [("li", "Canvas", False, 1), ("team", "Canvas", False, 1)],
+        ),
+        (
+            ["Red_3_assignsubmission_file_a_1_2_b.ipynb", "Li_3_assignsubmission_file/a.ipynb"],
+            [("Li", "Moodle", False, 1), ("Red", "Moodle", False, 1)],
+        ),
+        (
+            ["Default group_assignsubmission_file_a.ipynb", "Default group_assignsubmission_file_b.txt"],
+            [("Default group", "Moodle", False, 2)],
+        ),
+        (["li_2031_03_lab.ipynb"], [("li_2031_03_lab", "", False, 1)]),
+    ],
+)
+def test_whose_files_are_whose(hand_in, names, owners):
+    with submissions_in(hand_in(dict.fromkeys(names, b""))) as submissions:
+        assert [(s.student, s.platform, s.late, len(s.files)) for s in submissions] == owners
 
 
 def test_a_moodle_download(hand_in):

@@ -10,11 +10,15 @@ from pathlib import Path
 from course_lib.classroom.grading.archives import Entry, in_folder, in_zip, open_zip
 from course_lib.errors import ConfigError
 
+# The id is a participant's or a team's. Only the "Default group" has none.
 MOODLE = re.compile(
-    r"(?s)(?P<name>.*?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext|[a-z]+)_?(?P<rest>.*)"
+    r"(?s)(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext|[a-z]+)_?(?P<rest>.*)"
 )
+# The name is a student's or a group's. Under anonymous grading it is "anon", and the id has letters too.
 CANVAS = re.compile(
-    r"(?s)(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?:(?P<upload>\d+)_|(?=(?:text|link)\.html$))(?P<rest>.+)"
+    r"(?s)(?P<first>LATE_(?=anon_))?(?P<name>.*?)(?P<late>_LATE|_late)?"
+    r"_(?P<id>\d+|(?:(?<=^anon_)|(?<=^LATE_anon_))[^\W_]+)"
+    r"_(?:(?P<upload>\d+)_|(?=(?:text|link)\.html$))(?P<rest>.+)"
 )
 ENDINGS = re.compile(r"(?is)(?<=.)(?:\.ipynb(?:\.\w+)*|(?:\.tar)?\.\w{1,5})$")
 
@@ -62,44 +66,36 @@ def _unwrapped(entries: list[Entry], source: Path) -> list[Entry]:
 def _group(entries: list[Entry]) -> list[Submission]:
     tops = {entry.parts[0] for entry in entries}
     mostly_canvas = 2 * sum(map(bool, map(CANVAS.fullmatch, tops))) > len(tops)
-    found: dict[tuple[str, str], Submission] = {}
-    uploads: dict[str, int] = {}
+    found: dict[tuple[str, str, str], Submission] = {}
     for entry in entries:
-        top, is_loose = entry.parts[0], len(entry.parts) == 1 and entry.read
-        if moodle := next(filter(None, map(MOODLE.fullmatch, entry.parts[:2])), None):
-            owner = Submission(moodle["name"], "Moodle", moodle["id"])
-        # `lab_03_1_ann.ipynb` fits the pattern too, but Canvas's ids never start with a zero.
-        elif (
-            (canvas := CANVAS.fullmatch(top)) and canvas["id"][0] != "0" and _is_canvas(canvas, mostly_canvas)
-        ):
-            owner = Submission(canvas["name"], "Canvas", canvas["id"], bool(canvas["late"]))
-            uploads[top] = int(canvas["upload"] or 0)
-        else:
-            owner = Submission(ENDINGS.sub("", top) if is_loose else top)
-        submission = found.setdefault((owner.platform, owner.id or owner.student), owner)
+        owner = _owner(entry, mostly_canvas)
+        # By name as well as id, since a team and a student can have the same number.
+        submission = found.setdefault((owner.platform, owner.id, owner.student), owner)
         submission.late |= owner.late
         submission.files += [entry] if entry.read else []
     namesakes = Counter(submission.student for submission in found.values())
     for submission in found.values():
-        if submission.platform == "Canvas":
-            _keep_latest(submission, uploads)
-        if submission.id and (namesakes[submission.student] > 1 or not submission.student):
+        if submission.id and (namesakes[submission.student] > 1 or submission.student in ("", "anon")):
             submission.student = f"{submission.student} ({submission.id})".strip()
     return sorted(found.values(), key=lambda submission: (submission.student.casefold(), submission.student))
 
 
+def _owner(entry: Entry, mostly_canvas: bool) -> Submission:
+    top = entry.parts[0]
+    moodle = next(filter(None, map(MOODLE.fullmatch, entry.parts[:2])), None)
+    if (canvas := CANVAS.fullmatch(top)) and _is_canvas(canvas, mostly_canvas):
+        # The student chose the rest of the name, which may look like a download from Moodle.
+        is_moodle = moodle and ("assignsubmission" in canvas["name"] or not MOODLE.fullmatch(canvas["rest"]))
+        if not is_moodle:
+            return Submission(canvas["name"], "Canvas", canvas["id"], bool(canvas["late"] or canvas["first"]))
+    if moodle:
+        return Submission(moodle["name"], "Moodle", moodle["id"] or "")
+    return Submission(ENDINGS.sub("", top) if len(entry.parts) == 1 and entry.read else top)
+
+
 def _is_canvas(name: re.Match[str], mostly_canvas: bool) -> bool:
-    return mostly_canvas or len(name["upload"] or "") > 4 or not name["upload"]
-
-
-def _keep_latest(submission: Submission, uploads: dict[str, int]) -> None:
-    """Canvas adds -1, -2 and so on to a file that is handed in again, and gives it a higher id."""
-
-    def original(entry: Entry) -> str:
-        return re.sub(r"(?:-\d{1,2})*(?=\.\w+$)", "", CANVAS.sub(r"\g<rest>", entry.parts[0]))
-
-    latest = {original(e): e.parts[0] for e in sorted(submission.files, key=lambda e: uploads[e.parts[0]])}
-    kept = [entry for entry in submission.files if entry.parts[0] in latest.values()]
-    if len(kept) < len(submission.files):
-        submission.notes.append("It was handed in more than once, and the latest upload was taken.")
-        submission.files, submission.late = kept, any(re.search(r"_(?:LATE|late)_\d", e.name) for e in kept)
+    """`lab_03_1_ann.ipynb` and `ann_2031_03_lab.ipynb` fit the pattern too, but no id starts with a zero."""
+    upload = name["upload"] or ""
+    if upload.startswith("0") or (name["id"].startswith("0") and name["name"] != "anon"):
+        return False
+    return mostly_canvas or len(upload) > 4 or not upload
