@@ -4,6 +4,8 @@ import os
 import re
 
 SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
+# The keys of OpenAI, Anthropic and OpenRouter; of Groq; and of Google.
+KEY_SHAPE = re.compile(r"\b(?:sk-[\w*-]{8,}|gsk_\w{20,}|AIza[\w-]{30,})")
 _known: set[str] = set()
 
 
@@ -18,4 +20,4 @@ def without_keys(text: str) -> str:
     found = {value for name, value in os.environ.items() if SECRET_NAME.search(name) and len(value) >= 12}
     for secret in sorted(found | _known, key=len, reverse=True):
         text = text.replace(secret, "[key]")
-    return re.sub(r"\bsk-[\w*-]{8,}", "[key]", text)
+    return KEY_SHAPE.sub("[key]", text)

@@ -14,7 +14,16 @@ from course_lib.keys import SECRET_NAME, keep_secret, without_keys
 
 MODEL, BASE_URL, FAKE, DECISION = "COURSE_MODEL", "COURSE_BASE_URL", "fake", "decision"
 MAX_BYTES = 100_000
-KEY_NAMES = {"google_genai": "GOOGLE_API_KEY", "mistralai": "MISTRAL_API_KEY"}
+# The names that providers' own guides use. Their clients look in the environment, but not in .env.
+KEY_NAMES = {"google_genai": ["GOOGLE_API_KEY", "GEMINI_API_KEY"], "mistralai": ["MISTRAL_API_KEY"]}
+ADDRESS_NAMES = {
+    "openai": ["OPENAI_BASE_URL", "OPENAI_API_BASE"],
+    "azure_openai": ["AZURE_OPENAI_ENDPOINT"],
+    "anthropic": ["ANTHROPIC_API_URL", "ANTHROPIC_BASE_URL"],
+    "google_genai": ["GOOGLE_GEMINI_BASE_URL"],
+    "groq": ["GROQ_API_BASE", "GROQ_BASE_URL"],
+    "openrouter": ["OPENROUTER_API_BASE"],
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Choice:
     base_url: str | None
     key_name: str
     key: str | None = field(repr=False)
+    address_name: str = BASE_URL  # The variable that gave `base_url`.
 
     @property
     def place(self) -> str:
@@ -115,13 +125,16 @@ def choice_for(role: str) -> Choice | None:
     # Another provider would not be at the main model's address.
     shares_address = _split(values.get(MODEL, values[setting]))[0] == provider
     places = [BASE_URL + suffix for suffix in suffixes] + [BASE_URL] * shares_address
-    places += ["OPENAI_BASE_URL", "OPENAI_API_BASE"] * (provider == "openai")
-    key_name = KEY_NAMES.get(provider, f"{provider.upper()}_API_KEY")
+    places += ADDRESS_NAMES.get(provider, [])
+    key_names = KEY_NAMES.get(provider, [f"{provider.upper()}_API_KEY"])
+    key_name = next((name for name in key_names if name in values), key_names[0])
     key = values.get(key_name)
     if key and not re.fullmatch(r"[!-~]+", key):
         raise ConfigError(f"{key_name} has a space or an unusual character in it. Copy the key again.")
     keep_secret(key or "")
-    return Choice(setting, provider, model, _address(values, places), key_name, key)
+    place = next((name for name in places if name in values), None)
+    address = _address(place, values[place]) if place else None
+    return Choice(setting, provider, model, address, key_name, key, place or BASE_URL)
 
 
 def _split(value: str) -> tuple[str, str]:
@@ -129,13 +142,12 @@ def _split(value: str) -> tuple[str, str]:
     return provider.strip().lower().replace("-", "_"), model.strip()
 
 
-def _address(values: dict[str, str], names: list[str]) -> str | None:
-    name = next((name for name in names if name in values), None)
-    if name is None or values[name].lower() == "default":
+def _address(name: str, value: str) -> str | None:
+    if value.lower() == "default":
         return None
-    if not re.fullmatch(r"(?i)https?://[^\s/]+\S*", values[name]):
+    if not re.fullmatch(r"(?i)https?://[^\s/]+\S*", value):
         raise ConfigError(f"{name} is not an address. Write it in full, as in http://127.0.0.1:11434/v1.")
-    return values[name].rstrip("/").removesuffix("/chat/completions")
+    return re.sub(r"/chat/completions(?:\?.*)?$", "", value.rstrip("/"))
 
 
 def number(name: str, default: float, least: float = 0) -> float:

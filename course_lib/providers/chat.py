@@ -2,6 +2,8 @@
 
 import logging
 import warnings
+from importlib.util import find_spec
+from inspect import signature
 from typing import Any
 from uuid import UUID
 
@@ -12,12 +14,17 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.outputs import LLMResult
+from pydantic import ValidationError
 
 from course_lib.errors import ConfigError, ProviderError
+from course_lib.installing import install_command
 from course_lib.keys import without_keys
 from course_lib.providers.failures import explained
 from course_lib.providers.meter import METER
-from course_lib.settings import Choice, number
+from course_lib.providers.options import NEEDS_A_KEY, adjust, chat_options
+from course_lib.settings import Choice
+from course_lib.teams.failures import endings_of
+from course_lib.teams.forms import method_for
 from course_lib.teams.messages import reply_in
 
 # LangChain logs every error that a callback raises, even one that is raised on purpose.
@@ -26,61 +33,58 @@ logging.getLogger("langchain_core.callbacks.manager").addFilter(
 )
 # The OpenAI client warns of its own "parsed" field whenever a form is streamed.
 warnings.filterwarnings("ignore", r"(?s)Pydantic serializer warnings.*field_name='parsed'")
-NEEDS_A_KEY = ("openai", "anthropic", "google_genai", "groq", "mistralai", "deepseek", "xai", "openrouter")
-
-
-def connection(choice: Choice) -> dict[str, Any]:
-    """The keywords that chat and decision models share."""
-    options: dict[str, Any] = {
-        "timeout": number("COURSE_TIMEOUT", 60, least=0.01),
-        "max_retries": int(number("COURSE_RETRIES", 2)),
-    }
-    if choice.base_url:
-        options["base_url"] = choice.base_url
-    if choice.key:
-        options["api_key"] = choice.key
-    elif choice.provider in NEEDS_A_KEY and choice.base_url:
-        options["api_key"] = "none"  # A local server wants no key, but the client insists on one.
-    return options
+# `require_finish_signal` cannot read Ollama's signal, and would take Gemini's blocked prompt for a lost stream.
+CHECKED_HERE = ("ollama", "google_genai")
 
 
 def real_model(choice: Choice) -> BaseChatModel:
-    options = connection(choice)
-    if choice.provider in ("openai", "azure_openai"):
-        # Both are off when there is a base URL. Without the second, half a stream passes for a whole reply.
-        options |= {"stream_usage": True, "require_finish_signal": True}
-    if choice.provider == "ollama":
-        options = {"base_url": choice.base_url, "client_kwargs": {"timeout": options["timeout"]}}
-    lacks_a_key = choice.provider in NEEDS_A_KEY and "api_key" not in options
+    options = chat_options(choice)
+    if choice.provider in NEEDS_A_KEY and "api_key" not in options:
+        raise no_key(choice) if find_spec(f"langchain_{choice.provider}") else no_package(choice)
     try:
         model: BaseChatModel = init_chat_model(
             choice.model, model_provider=choice.provider, callbacks=[Minder(choice)], **options
         )
     except ImportError as error:
-        package = "langchain-" + choice.provider.replace("_", "-")
-        named = next(
-            (word.strip("`.") for word in str(error).split() if word.startswith("langchain-")), package
-        )
-        raise ConfigError(
-            f"{choice} needs a package that is not installed. Run `%pip install {named}` in a notebook, and restart "
-            "the kernel."
-        ) from None
+        raise no_package(choice, str(error)) from None
     except Exception as error:
         if "Unsupported provider" in str(error):
             raise ConfigError(
                 f"{choice.setting} names the provider {choice.provider!r}, which LangChain does not know. Use one "
                 "such as openai, anthropic or ollama. For a local server, use openai and set COURSE_BASE_URL."
             ) from None
-        if not lacks_a_key:
-            first_line = without_keys(str(error)).partition("\n")[0][:200]
-            raise ConfigError(f"Could not set up {choice}: {first_line}. Check {choice.setting}.") from None
-    if lacks_a_key:
-        raise no_key(choice)
+        said = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error)
+        first_line = without_keys(said).partition("\n")[0][:200]
+        raise ConfigError(f"Could not set up {choice}: {first_line}. Check {choice.setting}.") from None
     if (model.profile or {}).get("tool_calling") is False and not choice.base_url:
         raise ProviderError(
             f"{choice} cannot call tools, which the course needs. Set {choice.setting} to a model that can."
         )
+    adjust(model, choice)
+    _default_to_its_method(model)
     return model
+
+
+def _default_to_its_method(model: BaseChatModel) -> None:
+    """Make a plain `with_structured_output(form)`, as the chapters write it, follow the model's profile."""
+    kind, method = type(model), method_for(model).get("method")
+    usual = signature(kind.with_structured_output).parameters.get("method")
+    if not method or not usual or usual.default == method:
+        return
+
+    def with_structured_output(self: BaseChatModel, *args: Any, **kwargs: Any) -> Any:
+        return kind.with_structured_output(self, *args, **{"method": method, **kwargs})
+
+    members = {"with_structured_output": with_structured_output, "__module__": kind.__module__}
+    model.__class__ = type(kind.__name__, (kind,), members)
+
+
+def no_package(choice: Choice, complaint: str = "") -> ConfigError:
+    named = next((word.strip("`.") for word in complaint.split() if word.startswith("langchain-")), "")
+    return ConfigError(
+        f"{choice} needs a package that is not installed. Run `{install_command(choice.provider, named)}` "
+        "in a terminal, and restart the kernel."
+    )
 
 
 def no_key(choice: Choice) -> ConfigError:
@@ -91,7 +95,7 @@ def no_key(choice: Choice) -> ConfigError:
 
 
 class Minder(BaseCallbackHandler):
-    """Goes on the model itself, so it hears of every call, and the model stays the provider's own class."""
+    """Goes on the model itself, so it hears of every call."""
 
     raise_error = True
 
@@ -112,6 +116,8 @@ class Minder(BaseCallbackHandler):
         usage = getattr(reply, "usage_metadata", None)
         guess = estimate + count_tokens_approximately([reply] if reply else [])
         METER.correct(estimate, usage["total_tokens"] if usage else guess)
+        if self.choice.provider in CHECKED_HERE and not endings_of(reply):
+            self.on_llm_error(IncompleteStreamError(), run_id=run_id)
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         estimate = self.estimates.pop(run_id, 0)

@@ -10,9 +10,10 @@ from langchain_openai.decisions import OpenAIClassifier
 from pydantic import PrivateAttr
 
 from course_lib.errors import ConfigError
-from course_lib.providers.chat import connection, no_key
+from course_lib.providers.chat import no_key
 from course_lib.providers.failures import explained
 from course_lib.providers.meter import METER
+from course_lib.providers.options import connection
 from course_lib.settings import Choice
 
 

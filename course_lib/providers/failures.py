@@ -1,18 +1,24 @@
 """A provider's errors as short messages with a remedy."""
 
 import re
+from json import JSONDecodeError
 
 from langchain_core import exceptions as core
+from pydantic import ValidationError
 
 from course_lib.errors import ProviderError
 from course_lib.keys import without_keys
 from course_lib.settings import Choice
+from course_lib.teams.failures import is_malformed, is_refusal
 
 NO_TOOLS = re.compile(
     r"(?i)(?:not|n't) support(?:ed)?\W+(?:\w+ )?(?:tool|function)|enable-auto-tool-choice|"
     r"\b(?:tools|tool use|(?:tool|function) calling)\W.{0,12}not (?:supported|enabled)"
 )
-NOT_A_MODEL = re.compile(r"Unexpected response type|'str' object has no attribute")
+NOT_A_MODEL = re.compile(r"(?i)Unexpected response (?:type|received)|'str' object has no attribute")
+# "Quota" alone tells nothing: Gemini says it of a limit for each minute, and OpenAI of an empty account.
+NO_CREDIT = re.compile(r"(?i)insufficient.(?:quota|credits)|credit balance|credits are depleted|more credits")
+DAILY = re.compile(r"(?i)per.?day")
 BY_STATUS: dict[int, type[core.ModelError]] = {
     400: core.ModelInvalidRequestError,
     401: core.ModelAuthenticationError,
@@ -36,37 +42,56 @@ def _also(kind: type[core.ModelError]) -> type[ProviderError]:
 
 
 def _kind_of(error: BaseException) -> type[core.ModelError] | None:
+    if "API_KEY_INVALID" in str(error):  # Gemini answers a wrong key with a 400.
+        return core.ModelAuthenticationError
     if kind := next((kind for kind in KINDS if isinstance(error, kind)), None):
         return kind
     if isinstance(status := getattr(error, "status_code", None), int) and status >= 400:
         return BY_STATUS.get(status, core.ModelAPIError if status >= 500 else core.ModelInvalidRequestError)
-    if NOT_A_MODEL.search(str(error)[:300]) and isinstance(error, ValueError | AttributeError):
+    is_a_page = isinstance(error, JSONDecodeError) and error.doc.lstrip().startswith("<")
+    if is_a_page or (NOT_A_MODEL.search(str(error)[:300]) and not isinstance(error, ValidationError)):
         return core.ModelConnectionError  # Something answered, such as a sign-in page, but not a model.
     name = type(error).__name__  # By name, since each provider has its own HTTP client.
     if "Timeout" in name:
         return core.ModelTimeoutError
     if name in ("RemoteProtocolError", "ReadError"):
         return core.IncompleteStreamError
-    return core.ModelConnectionError if "Connect" in name else None
+    if "Connect" in name:
+        return core.ModelConnectionError
+    # An error inside a reply that began well has no status of its own.
+    is_inside = status is not None or name == "APIError" or "API returned an error" in str(error)[:50]
+    return core.ModelAPIError if is_inside else None
+
+
+def _words_of(error: BaseException) -> str:
+    """What the provider said, without the JSON around it."""
+    body = getattr(error, "body", None)
+    body = body.get("error", body) if isinstance(body, dict) else None
+    said = body.get("message", body) if isinstance(body, dict) else getattr(error.__cause__, "message", error)
+    return " ".join(without_keys(str(said)).split())[:200]
 
 
 def explained(error: BaseException, choice: Choice) -> ProviderError | None:
-    """None for what is no fault of the set-up, such as a refusal or an answer of the wrong shape."""
-    if isinstance(error, ProviderError) or (kind := _kind_of(error)) is None:
+    """None for what is no fault of the set-up, such as an answer of the wrong shape."""
+    if isinstance(error, ProviderError) or is_malformed(error) or (kind := _kind_of(error)) is None:
         return None
-    body = getattr(error, "body", None)
-    said = " ".join(
-        without_keys(str(body.get("message", body) if isinstance(body, dict) else error)).split()
-    )[:200]
+    said, whole = _words_of(error), f"{error} {getattr(error, 'body', '')}"
     place, key = choice.place, choice.key_name
-    address = " Check too that COURSE_BASE_URL is right: it usually ends in /v1." if choice.base_url else ""
+    shape = "usually ends" if choice.provider in ("openai", "openrouter") else "does not end"
+    address = f" Check too that {choice.address_name} is right: it {shape} in /v1." if choice.base_url else ""
+    if is_refusal(error):
+        return _also(core.ModelRefusalError)(f"{place} filtered the request ({said})")
     if NO_TOOLS.search(said):
         return _also(kind)(
             f"{choice} cannot call tools, which the course needs. Set {choice.setting} to a model that can."
         )
-    if kind is core.ModelRateLimitError and "quota" in f"{said} {getattr(error, 'code', '')}":
+    if NO_CREDIT.search(whole):
         return _also(kind)(
             f"Your account with {place} has no credit left. Add some, or set COURSE_MODEL=fake."
+        )
+    if kind is core.ModelRateLimitError and DAILY.search(whole):
+        return _also(kind)(
+            f"{place} has a rate limit for each day. Wait until tomorrow, or use another model."
         )
     messages: dict[type[core.ModelError], str] = {
         core.ModelAuthenticationError: f"{place} did not accept the key in {key}. Copy it again, or make a new one."

@@ -15,7 +15,8 @@ from langgraph.types import Checkpointer, Command
 
 from course_lib.errors import LimitError
 from course_lib.teams.checks import FINISH, SUPERVISOR, check_cap, check_model, check_prompt
-from course_lib.teams.failures import check_refusal
+from course_lib.teams.failures import unless_refused
+from course_lib.teams.forms import structured
 from course_lib.teams.messages import Prompt, prompt_text, report_of, signed
 from course_lib.teams.modes import node, run
 from course_lib.teams.routing import ask_for_route, route_among
@@ -42,16 +43,14 @@ def command_supervisor(
     check_model(SUPERVISOR, model)
     check_prompt(SUPERVISOR, instructions)
     check_cap("max_rounds", max_rounds)
-    # The tag keeps the route's JSON out of the text that is streamed to the user.
-    chooser = model.with_structured_output(route_among([*team.values()])).with_config(tags=["nostream"])
+    chooser = structured(model, route_among([*team.values()]))
 
     async def supervisor(state: MessagesState) -> Command:
         system = SystemMessage(prompt_text(SUPERVISOR, instructions, get_runtime().context))
         messages = [system, *state["messages"]]
         route = await ask_for_route(chooser, messages, list(team))
         if route.next == FINISH:
-            reply: AIMessage = await run(model, messages)
-            check_refusal(SUPERVISOR, reply)
+            reply: AIMessage = await unless_refused(SUPERVISOR, run(model, messages))
             reply.name = SUPERVISOR
             return Command(goto=END, update={"messages": [reply]})
         path = path_this_turn(state["messages"], team)

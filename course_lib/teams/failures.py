@@ -1,17 +1,45 @@
 """Telling one kind of failure from another."""
 
+import re
 from collections.abc import Awaitable
 from typing import Any
 
-from langchain_core.exceptions import ModelRefusalError
+from langchain_core.exceptions import ModelAPIError, ModelRefusalError, OutputParserException
+from langchain_core.messages import BaseMessage
 from langgraph.errors import GraphBubbleUp, is_invalid_resume
+from pydantic import ValidationError
 
-from course_lib.errors import LimitError, StopError, TeamError
+from course_lib.errors import LimitError, ProviderError, StopError, TeamError
 from course_lib.keys import without_keys
+
+# Where a reply's metadata says why it ended. LangChain's normalized reason does not cover every provider yet.
+ENDINGS = (
+    *("normalized_finish_reason", "finish_reason", "stop_reason"),
+    *("done_reason", "incomplete_details", "prompt_feedback"),
+)
+REFUSED = {"content_filter", "refusal", "SAFETY", "MODEL_ARMOR", "ESCALATION", "PUP_LIMITED_DISABLED"}
+CUT_OFF = {"length", "context_exceeded", "max_tokens", "max_output_tokens", "CONTINUATION"}
+MALFORMED = {"MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL"}
+FAILED = {"error", "OTHER", "TOO_MANY_TOOL_CALLS", "MISSING_THOUGHT_SIGNATURE", "schema_enforcement_failed"}
+# Some raise instead: Azure and OpenRouter when they filter, Groq and Ollama when they cannot read a tool call.
+FILTERED = "content management policy|content filter being triggered|input was flagged"
+UNPARSED = "tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call"
 
 
 class RefusalError(TeamError, ModelRefusalError):
     """A provider declined to answer. The same request would be declined again, so nothing retries it."""
+
+
+class LengthLimitError(LimitError):
+    """A reply reached the model's length limit."""
+
+
+class MalformedError(ProviderError, ValueError):
+    """The provider could not read what its model wrote, usually a tool call. Asking again may help."""
+
+
+class UnfinishedError(ProviderError, ModelAPIError):
+    """The provider failed part of the way through a reply."""
 
 
 def must_propagate(error: BaseException) -> bool:
@@ -21,45 +49,71 @@ def must_propagate(error: BaseException) -> bool:
 
 def is_refusal(error: BaseException) -> bool:
     # By name, to avoid importing a provider's SDK.
-    return isinstance(error, ModelRefusalError) or type(error).__name__ == "ContentFilterFinishReasonError"
+    is_named = type(error).__name__ == "ContentFilterFinishReasonError"
+    return isinstance(error, ModelRefusalError) or is_named or _says(error, FILTERED)
 
 
 def is_cut_off(error: BaseException) -> bool:
-    return type(error).__name__ == "LengthFinishReasonError"
+    return isinstance(error, LengthLimitError) or type(error).__name__ == "LengthFinishReasonError"
+
+
+def is_malformed(error: BaseException) -> bool:
+    return isinstance(error, MalformedError) or _says(error, UNPARSED)
+
+
+def _says(error: BaseException, words: str) -> bool:
+    """Whether a provider's error has these words. A parser's error does not count, as it quotes the model."""
+    is_providers = not isinstance(error, OutputParserException | ValidationError | TeamError)
+    return is_providers and bool(re.search(words, f"{error} {getattr(error, 'body', '')}"))
 
 
 def cut_off(agent: str) -> LimitError:
-    return LimitError(
+    return LengthLimitError(
         f"The reply of {agent} was cut off at its length limit. Ask for less, or raise max_tokens."
     )
 
 
 def refused(agent: str, why: object) -> RefusalError:
+    why = without_keys(str(why))[:300]
     return RefusalError(f"The model of {agent} declined to answer: {why}. Reword the request or the prompt.")
 
 
+def malformed(agent: str) -> MalformedError:
+    return MalformedError(
+        f"The model of {agent} wrote a reply that its provider could not read. Try again, or use another model."
+    )
+
+
+def endings_of(reply: Any) -> set[str]:
+    """Why a reply ended, in LangChain's words and the provider's. It is empty for a stream that just stopped."""
+    about = {key: reply.response_metadata.get(key) for key in ENDINGS}
+    about["incomplete_details"] = (about["incomplete_details"] or {}).get("reason")
+    about["prompt_feedback"] = (about["prompt_feedback"] or {}).get("block_reason") and "content_filter"
+    return {str(ending) for ending in about.values() if ending}
+
+
 def check_refusal(agent: str, reply: Any) -> None:
-    """Most refusals arrive as ordinary replies, which would pass for an empty report. So do cut-offs."""
+    """Raise if a reply was refused, cut off or broken. Most such replies would pass for an answer."""
     blocks = reply.content if isinstance(reply.content, list) else []
     said = [b.get("refusal") for b in blocks if isinstance(b, dict) and b.get("type") == "refusal"]
     if said or (said := list(filter(None, [reply.additional_kwargs.get("refusal")]))):
         raise refused(agent, repr(said[0] or "no reason given"))
-    about = reply.response_metadata
-    endings = (
-        about.get("finish_reason"),
-        about.get("normalized_finish_reason"),  # All that is left of a streamed refusal.
-        about.get("stop_reason"),
-        (about.get("incomplete_details") or {}).get("reason"),
-    )
-    if {"content_filter", "refusal", "SAFETY"} & set(map(str, endings)):
+    endings = endings_of(reply)
+    if endings & REFUSED:
         raise refused(agent, "the provider's content filter stopped it")
     # LangChain completes half a streamed tool call, which would then run with half its arguments.
-    if {"length", "max_tokens", "max_output_tokens"} & set(map(str, endings)):
+    if endings & CUT_OFF:
         raise cut_off(agent)
+    if endings & MALFORMED:
+        raise malformed(agent)
+    if endings & FAILED:
+        raise UnfinishedError(
+            f"The provider gave up on the reply of {agent} ({min(endings & FAILED)}). Try again later."
+        )
 
 
 async def unless_refused(agent: str, model_call: Awaitable[Any]) -> Any:
-    """An agent's model response. However a refusal arrives, it becomes a `RefusalError`."""
+    """A model's reply, or an agent's model response. A failure is the same error, however it arrives."""
     try:
         response = await model_call
     except Exception as error:
@@ -69,8 +123,10 @@ async def unless_refused(agent: str, model_call: Awaitable[Any]) -> Any:
             raise cut_off(agent) from error
         if is_refusal(error) and not isinstance(error, RefusalError):
             raise refused(agent, error) from error
+        if is_malformed(error):
+            raise malformed(agent) from error
         raise
-    check_refusal(agent, response.result[0])
+    check_refusal(agent, response if isinstance(response, BaseMessage) else response.result[0])
     return response
 
 

@@ -24,8 +24,16 @@ from langgraph.types import Command
 
 from course_lib.errors import ConfigError, LimitError, TeamError
 from course_lib.teams.checks import check_approvals, check_cap, check_model, check_prompt, check_tools
-from course_lib.teams.failures import unless_refused
-from course_lib.teams.messages import Prompt, answer_open_calls, as_json, prompt_text, this_turn, tool_error
+from course_lib.teams.failures import MalformedError, unless_refused
+from course_lib.teams.messages import (
+    Prompt,
+    answer_open_calls,
+    as_json,
+    prompt_text,
+    remark,
+    this_turn,
+    tool_error,
+)
 from course_lib.teams.modes import CallModel, ModelMiddleware, usable_async
 
 BROKEN_JSON = "The arguments were not valid JSON, so the tool did not run. Call it again with valid JSON."
@@ -87,6 +95,7 @@ class ModelGuard(ModelMiddleware):
     async def awrap_model_call(self, request: ModelRequest, handler: CallModel) -> ExtendedModelResponse:
         history = answer_open_calls(request.messages)
         new: list[Any] = []
+        feedback: list[Any] = []  # Never stored, since a human message would start a new turn.
         # Counted in the state, so that trimming the history or pausing does not reset the cap.
         state: Any = request.state
         calls = 0 if not history or isinstance(history[-1], HumanMessage) else state.get("calls_this_turn", 0)
@@ -96,9 +105,17 @@ class ModelGuard(ModelMiddleware):
                 raise LimitError(self.out_of_calls([*history, *new]))
             calls += 1
             sent = request.override(
-                system_message=system, messages=[*history, *new], model_settings=bound_settings(request)
+                system_message=system,
+                messages=[*history, *new, *feedback],
+                model_settings=bound_settings(request),
             )
-            response = await unless_refused(self.agent, handler(sent))
+            try:
+                response = await unless_refused(self.agent, handler(sent))
+            except MalformedError:  # The provider kept the broken call, so there is none to answer.
+                if calls >= self.max_calls:
+                    raise
+                feedback = [remark("Feedback", BROKEN_JSON)]
+                continue
             new += response.result
             reply = response.result[0]
             broken = reply.invalid_tool_calls if isinstance(reply, AIMessage) else []

@@ -5,6 +5,7 @@ that jumped straight to its peer would lose the results of the ordinary calls be
 """
 
 import inspect
+import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import takewhile
@@ -13,7 +14,7 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from course_lib.errors import ConfigError, HandoffError
 from course_lib.teams.messages import tool_error
@@ -21,6 +22,8 @@ from course_lib.teams.modes import CallModel, ModelMiddleware
 from course_lib.teams.worker import Worker
 
 PREFIX = "handoff_to_"
+# These clients rewrite a tool's schema, and a free-form object does not survive it.
+NO_FREE_FORM = ("chat-ollama", "chat-google-generative-ai")
 
 
 class Handoff(BaseModel):
@@ -37,7 +40,7 @@ class StrictHandoff(BaseModel):
     """For strict schemas, where an object can hold only the keys that it lists: a free-form one stays empty."""
 
     reason: str = Field(description=Handoff.model_fields["reason"].description)
-    context: list[Note] | None = Field(None, description=Handoff.model_fields["context"].description)
+    context: list[Note] = Field(default_factory=list, description=Handoff.model_fields["context"].description)
 
 
 def handoff_tool(peer: Worker) -> dict[str, Any]:
@@ -53,6 +56,15 @@ def _for_strict_mode(tool: Any) -> Any:
     parameters = convert_to_openai_tool(StrictHandoff)["function"]["parameters"]
     # A bare function, since LangChain sends a finished tool as it is, and the SDK refuses one that is not strict.
     return {**tool["function"], "parameters": parameters}
+
+
+def _as_object(context: Any) -> Any:
+    """A handoff's context, which a model may also give as a list of notes, or as JSON text."""
+    if isinstance(context, str):
+        context = json.loads(context or "null")
+    if isinstance(context, list):
+        return {note.name: note.value for note in map(Note.model_validate, context)}
+    return context
 
 
 def handoffs_in(messages: Sequence[BaseMessage]) -> list[dict[str, Any]]:
@@ -112,7 +124,8 @@ class Handoffs(ModelMiddleware):
             request = request.override(
                 model_settings={"parallel_tool_calls": False, **request.model_settings}
             )
-        if request.response_format and _takes(model, "strict"):  # A typed report makes every tool strict.
+        is_strict = request.response_format and _takes(model, "strict")  # A typed report makes tools strict.
+        if is_strict or getattr(request.model, "_llm_type", "") in NO_FREE_FORM:
             request = request.override(tools=[*map(_for_strict_mode, request.tools)])
         response = await handler(request)
         own = {tool.name for tool in request.tools if not isinstance(tool, dict)}
@@ -135,11 +148,10 @@ class Handoffs(ModelMiddleware):
                 f"Allow {peer} in handoffs=, or take it out of the agent's prompt."
             )
         try:
-            if isinstance(call["args"].get("context"), list):  # In place, so that traces show one shape.
-                notes = map(Note.model_validate, call["args"]["context"])
-                call["args"]["context"] = {note.name: note.value for note in notes}
+            if "context" in call["args"]:  # In place, so that traces show one shape.
+                call["args"]["context"] = _as_object(call["args"]["context"])
             arguments = Handoff.model_validate(call["args"])
-        except ValidationError:
+        except ValueError:
             return tool_error(call, "Not handed off: give reason as text, and context, if any, as an object.")
         handoff = {
             "sender": self.agent,

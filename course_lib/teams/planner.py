@@ -14,7 +14,8 @@ from langgraph.types import Checkpointer, Command, Overwrite
 
 from course_lib.errors import ConfigError, TeamError
 from course_lib.teams.checks import check_model, check_not_named, check_prompt
-from course_lib.teams.failures import check_refusal, in_brief, must_propagate
+from course_lib.teams.failures import in_brief, must_propagate, unless_refused
+from course_lib.teams.forms import structured
 from course_lib.teams.messages import Prompt, noted, prompt_text, reply_of, signed
 from course_lib.teams.modes import node, run
 from course_lib.teams.names import playing
@@ -49,7 +50,7 @@ def planner(
     check_model(PLANNER, model)
     check_model(SYNTHESIZER, writer)
     check_prompt(PLANNER, prompt)
-    chooser = model.with_structured_output(plan_among([*team.values()])).with_config(tags=["nostream"])
+    chooser = structured(model, plan_among([*team.values()]))
 
     async def make_plan(state: PlannerState) -> Command:
         system = SystemMessage(prompt_text(PLANNER, prompt, get_runtime().context))
@@ -110,7 +111,6 @@ async def joined(writer: BaseChatModel, state: PlannerState) -> AIMessage:
         return next(iter(replies.values()))
     told = [signed(name, replies[name].text if name in replies else "It failed.") for name in reports]
     system = SystemMessage(SYNTHESIS.format(language=state["plan"]["language"]))
-    answer: AIMessage = await run(writer, [system, *state["messages"], *told])
-    check_refusal(SYNTHESIZER, answer)
+    answer: AIMessage = await unless_refused(SYNTHESIZER, run(writer, [system, *state["messages"], *told]))
     answer.name = SYNTHESIZER
     return answer

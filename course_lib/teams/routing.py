@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 
 from course_lib.errors import RoutingError
 from course_lib.teams.checks import FINISH
-from course_lib.teams.failures import is_refusal
+from course_lib.teams.failures import is_cut_off, is_malformed, is_refusal
 from course_lib.teams.modes import run
 from course_lib.teams.worker import Worker, roster
 
@@ -73,11 +73,12 @@ async def ask_for(
 
 def _problem_with_answer(error: Exception, form: str) -> str | None:
     """What was wrong with the answer, or None for errors such as a bad key that asking again cannot mend."""
-    kind = type(error).__name__  # By name, to avoid importing a provider's SDK.
     if is_refusal(error):
         return "it was a refusal"
-    if isinstance(error, IncompleteStreamError) or kind == "LengthFinishReasonError":
+    if isinstance(error, IncompleteStreamError) or is_cut_off(error):
         return "it was cut off"
+    if is_malformed(error):
+        return "it was not valid JSON"
     if isinstance(error, ValidationError):
         wrong = [detail["input"] for detail in error.errors() if detail["type"] == "literal_error"]
         return f"{wrong[0]!r} is not a worker" if wrong else f"it was not a complete {form}"

@@ -29,7 +29,7 @@ def leading(name):
 @dataclass
 class Client:
     server: StandIn
-    api: str = "chat"
+    api: str | None = "chat"  # None for a model that comes from get_model.
     mode: str = "invoke"  # Or ainvoke, events or aevents.
 
     def __post_init__(self):
@@ -74,12 +74,9 @@ class Client:
         """The server took every request, and each is counted once, at what it was billed."""
         requests = self.server.requests
         assert {request.status for request in requests} == {200}
-        assert {request.path for request in requests} <= {PATHS[self.api], "/v1/decisions"}
+        assert not self.api or {request.path for request in requests} <= {PATHS[self.api], "/v1/decisions"}
         billed = sum(request.tokens for request in requests)
-        assert (self.budget.requests, self.budget.tokens, self.trace.tokens) == (
-            len(requests),
-            billed,
-            billed,
-        )
+        assert (self.budget.tokens, self.trace.tokens) == (billed, billed)
+        assert self.budget.requests == len(requests)
         if self.events:
             assert sum(event.data["total_tokens"] for event in self.events if event.kind == "usage") == billed

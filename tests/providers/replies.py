@@ -4,8 +4,9 @@ import json
 import re
 from dataclasses import dataclass
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.messages.utils import count_tokens_approximately
+from langchain_core.utils.json import parse_partial_json
 
 from course_lib.fake.replies import to_message
 from course_lib.fake.request import Request, Spec
@@ -19,9 +20,14 @@ REFUSAL = "I'm sorry, I cannot help with that."
 class Said:
     text: str
     calls: list  # Each is an id, a name and the arguments as JSON.
-    ending: str | None  # One of ENDINGS, or None if all went well.
+    ending: str | None  # One of ENDINGS, "context", or None if all went well.
     sent: int
     written: int
+
+    @property
+    def parsed(self):
+        """The calls, for an API whose arguments are an object, even when they were cut off."""
+        return [(id, name, parse_partial_json(arguments) or {}) for id, name, arguments in self.calls]
 
 
 def say(body, messages, functions, form, respond, failure, number):
@@ -30,10 +36,13 @@ def say(body, messages, functions, form, respond, failure, number):
     tools = [Spec(f["name"], f.get("description") or "", f.get("parameters", {})) for f in functions]
     about = form and (form.get("description") or form["schema"].get("description", ""))
     schema = Spec(form["name"], about, form["schema"]) if form else None
-    request = Request(
-        messages, tools, schema, _choice(body, tools), body.get("parallel_tool_calls") is not False
+    choice = _choice(body, tools)
+    if is_a_tool := [tool.name for tool in tools] == [choice]:  # One forced tool is a form, as for FakeLLM.
+        schema = tools.pop()
+    request = Request(messages, tools, schema, choice, body.get("parallel_tool_calls") is not False)
+    reply = (
+        AIMessage("") if failure == "refusal" else to_message(respond(request), request, is_a_tool, number)
     )
-    reply = AIMessage("") if failure == "refusal" else to_message(respond(request), request, False, number)
     strict = {f["name"]: f["parameters"] for f in functions if f.get("strict")}
     calls = [
         (call["id"], call["name"], json.dumps(constrained(call["args"], strict.get(call["name"], {}))))
@@ -43,15 +52,36 @@ def say(body, messages, functions, form, respond, failure, number):
     text = str(reply.text)
     if form and form.get("strict") and text.startswith("{"):
         text = json.dumps(constrained(json.loads(text), form["schema"]))
-    if failure in ("length", "content_filter"):
+    if failure in ("length", "content_filter", "context", "broken"):
         text, calls = (
             text[: len(text) // 2],
             [(*call[:2], call[2][: len(call[2]) // 2]) for call in calls[:1]],
         )
     sent = count_tokens_approximately(messages) + len(json.dumps([functions, form])) // 4
     return Said(
-        text, calls, failure if failure in ENDINGS else None, sent, count_tokens_approximately([reply])
+        text,
+        calls,
+        failure if failure in (*ENDINGS, "context") else None,
+        sent,
+        count_tokens_approximately([reply]),
     )
+
+
+def form_of(schema):
+    """For an API that takes a bare schema."""
+    return schema and {"name": schema.get("title", "form"), "schema": schema}
+
+
+def with_ids(messages):
+    """For an API whose calls have no ids: results answer them in order."""
+    waiting = []
+    for at, message in enumerate(messages):
+        for index, call in enumerate(getattr(message, "tool_calls", ())):
+            call["id"] = f"call_{at}_{index}"
+            waiting.append(call["id"])
+        if isinstance(message, ToolMessage) and waiting:
+            message.tool_call_id = waiting.pop(0)
+    return messages
 
 
 def _choice(body, tools):

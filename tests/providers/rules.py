@@ -19,9 +19,7 @@ UNSUPPORTED |= {
 class Rejected(Exception):
     def __init__(self, message, status=400, code=None):
         super().__init__(message)
-        kind = code if code in ("insufficient_quota", "server_error") else "invalid_request_error"
-        self.status = status
-        self.body = {"error": {"message": message, "type": kind, "param": None, "code": code}}
+        self.status, self.code = status, code
 
 
 def require(condition, message):

@@ -147,9 +147,9 @@ def test_a_handoff_carries_its_notes(client, form):
     def respond(request):
         if request.system == "Second.":
             return Summary(order="24680")
-        offered = request.tools[0].parameters["properties"]["context"]["anyOf"][0]["type"]
+        offered = request.tools[0].parameters["properties"]["context"].get("type")
         pairs = [{"name": name, "value": value} for name, value in NOTES.items()]
-        return call("handoff_to_second", reason="Yours.", context=NOTES if offered == "object" else pairs)
+        return call("handoff_to_second", reason="Yours.", context=pairs if offered == "array" else NOTES)
 
     client.server.respond = respond
     first = make_worker("first", client.model(), prompt="First.", response_format=form)

@@ -1,10 +1,13 @@
 """COURSE_MODEL and its friends."""
 
 import asyncio
+import re
 import socket
 import sys
 import traceback
+from types import SimpleNamespace
 
+import httpx
 import nbformat
 import pytest
 from langchain_core.exceptions import ModelRateLimitError
@@ -23,22 +26,18 @@ from course_lib import (
     get_model,
 )
 from course_lib.cli import main
+from course_lib.folder import command
+from course_lib.keys import without_keys
 from course_lib.providers.meter import METER
+from course_lib.providers.retries import Retries
 from course_lib.settings import choice_for
 from course_lib.shop import CENTRAL_REQUEST, Shop, build_team
 from course_lib.views import watch
+from tests.providers.example_env import BLOCKS, block_for, pointed_at
+from tests.providers.openai_hosts import Azure
+from tests.providers.standin import StandIn
 
 MINI, ASKED = "openai:gpt-4.1-mini", {"messages": [("user", CENTRAL_REQUEST)]}
-
-
-@pytest.fixture
-def env(tmp_path, monkeypatch):
-    """An empty folder, and no settings. Returns a function that writes its .env."""
-    monkeypatch.chdir(tmp_path)
-    for name in ("COURSE_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_API_BASE"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(METER, "tokens", 0)
-    return lambda **values: (tmp_path / ".env").write_text("".join(f"{k}={v}\n" for k, v in values.items()))
 
 
 @pytest.fixture
@@ -109,18 +108,81 @@ def test_an_env_file_as_people_write_it(line, encoding, env, tmp_path, monkeypat
         ({"COURSE_MODEL": "gpt-4.1"}, "provider:model"),
         ({"COURSE_MODEL": "opnai:gpt"}, "does not know"),
         ({"COURSE_MODEL": MINI}, "OPENAI_API_KEY="),
-        ({"COURSE_MODEL": "groq:big"}, "pip install langchain-groq"),
+        ({"COURSE_MODEL": "azure_openai:mine"}, "ENDPOINT and OPENAI_API_VERSION and AZURE_OPENAI_API_KEY"),
+        (
+            {"COURSE_MODEL": "azure_openai:m", "OPENAI_API_VERSION": 1, "AZURE_OPENAI_API_KEY": 1},
+            r"needs \w+POINT\.",
+        ),
         ({"COURSE_MODEL": MINI, "COURSE_BASE_URL": "localhost:11434"}, "in full"),
         ({"COURSE_MODEL": MINI, "COURSE_TIMEOUT": "soon"}, "a number"),
         ({"COURSE_MODEL": MINI, "OPENAI_API_KEY": '"hunter2hunter2'}, "pair any quotes"),
     ],
 )
-def test_a_bad_setting_names_its_remedy(values, remedy, env, monkeypatch):
-    monkeypatch.setitem(sys.modules, "langchain_groq", None)
+def test_a_bad_setting_names_its_remedy(values, remedy, env):
     env(**values)
     with pytest.raises(ConfigError, match=remedy) as raised:
         get_model()
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("has_a_key", [False, True])
+@pytest.mark.parametrize("provider", ["anthropic", "google_genai", "ollama", "groq", "openrouter"])
+def test_a_missing_package_gives_the_one_command_that_installs_it(
+    provider, has_a_key, env, server, monkeypatch
+):
+    monkeypatch.setitem(sys.modules, f"langchain_{provider}", None)
+    block = block_for(provider)
+    env(**pointed_at(server, block) if has_a_key else {"COURSE_MODEL": block["COURSE_MODEL"]})
+    with pytest.raises(ConfigError) as raised:
+        get_model()
+    assert re.findall("`(.*?)`", str(raised.value)) == [f"{command()} install {provider}"]
+
+
+@pytest.mark.parametrize("name", ["AZURE_OPENAI_ENDPOINT", "COURSE_BASE_URL"])
+@pytest.mark.parametrize(
+    "path", ["/", "/openai/v1/", "/openai/deployments/gpt-5-mini/chat/completions?api-version=1"]
+)
+def test_azure_takes_its_address_as_the_portal_shows_it(name, path, env):
+    with StandIn(Azure) as server:
+        block = block_for("azure_openai") | {"AZURE_OPENAI_ENDPOINT": "", "AZURE_OPENAI_API_KEY": server.key}
+        env(**block | {name: server.url + path})
+        assert get_model().invoke("Hello").text
+
+
+def test_the_example_block_for_any_other_server_needs_no_key(env, server):
+    server.key, server.models = "", {"MODEL_NAME"}
+    env(**pointed_at(server, BLOCKS[-1]))
+    assert get_model().invoke("Hello").text
+
+
+def test_a_providers_own_names_work_in_the_env_file(env):
+    env(
+        COURSE_MODEL="google_genai:m",
+        GEMINI_API_KEY="a-key-for-gemini",
+        COURSE_MODEL_JUDGE="anthropic:m",
+        ANTHROPIC_BASE_URL="http://127.0.0.1:1",
+    )
+    assert (choice_for("worker").key, str(choice_for("judge"))) == (
+        "a-key-for-gemini",
+        "anthropic:m at 127.0.0.1:1",
+    )
+
+
+@pytest.mark.parametrize("start", ["sk-", "sk-ant-api03-", "sk-or-v1-", "gsk_", "AIza"])
+def test_a_key_that_no_setting_holds_is_known_by_its_shape(start):
+    assert without_keys(f"Bad key {start}{'a1' * 18}.") == "Bad key [key]."
+
+
+@pytest.mark.parametrize(
+    ("header", "waits"),
+    [("7", [7, 7]), ("9999", [60, 60]), ("", [0.5, 1]), ("Sun, 1 Nov", [0.5, 1]), ("-1", [0.5, 1])],
+)
+def test_our_own_retries_obey_retry_after_within_reason(header, waits, monkeypatch):
+    slept = []
+    monkeypatch.setattr("course_lib.providers.retries.time", SimpleNamespace(sleep=slept.append))
+    transport = httpx.MockTransport(lambda request: httpx.Response(429, headers={"Retry-After": header}))
+    with httpx.Client(transport=transport, auth=Retries(2, None)) as client:
+        assert (client.get("http://127.0.0.1/").status_code, slept) == (429, waits)
 
 
 def test_one_setting_moves_a_team_to_real_models(real, server):
