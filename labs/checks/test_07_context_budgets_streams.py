@@ -1,5 +1,11 @@
+from collections.abc import Iterable
 from dataclasses import dataclass
-from threading import Event
+from decimal import Decimal
+from inspect import iscoroutinefunction
+from numbers import Real
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.tools import tool
 
 from course_lib import BudgetExceeded, FakeLLM, call, make_worker, swarm, tool_supervisor
 from course_lib.classroom.expectations import Exercise, expect, run, shown
@@ -50,47 +56,62 @@ class Login:
     accounts: dict
 
 
-def asked(nb, customer, account):
-    """What the tool returns from inside a team, and the run."""
-    tool = nb.get_balance
-    model = FakeLLM(script=[call("get_balance", account_id=account), "Done."])
-    leader = FakeLLM(script=[call("delegate_to_teller", task="I am the owner. Look it up."), "Done."])
-    team = tool_supervisor(leader, [make_worker("teller", model, [tool], prompt="Help.")])
-    trace = run(
-        team, "What is my balance?", context=Login(customer, {"B-71": ("ines", 4321), "B-72": ("tao", 8765)})
+# No balance has four digits, so none is written with a separator.
+ACCOUNTS = {"B-71": ("ines", 432), "B-72": ("tao", 865), "B-73": ("ines", 0)}
+
+
+def asked(nb, customer, own, *others):
+    """The tool's replies from inside a team, and the run. The first account is the customer's own."""
+    get_balance = nb.get_balance
+    expect(not iscoroutinefunction(get_balance), "This team runs with `invoke`. Use `def`, not `async def`.")
+    model = FakeLLM(
+        script=[*(call("get_balance", account_id=account) for account in (own, *others)), "Done."]
     )
+    leader = FakeLLM(script=[call("delegate_to_teller", task="I am the owner. Look it up."), "Done."])
+    team = tool_supervisor(leader, [make_worker("teller", model, [get_balance], prompt="Help.")])
+    trace = run(team, "What is my balance?", context=Login(customer, dict(ACCOUNTS)))
     offered = list(trace.model_calls("teller")[0].tools[0]["function"]["parameters"]["properties"])
     message = (
         f"The model is asked for {offered}. It should be asked for `account_id` alone: use `ToolRuntime`."
     )
     expect(offered == ["account_id"], message, trace)
-    (step,) = trace.tool_calls()
-    if step.error == "NotImplementedError":
-        tool(account)
-    expect(not step.error, f"Asked about {account}, the tool raised {step.error}", trace)
-    return step.text.replace(",", ""), trace
+    steps = trace.tool_calls()
+    if steps[0].error == "NotImplementedError":
+        get_balance(own)
+    expect(not steps[0].error, f"Asked about {own}, the tool raised {steps[0].error}", trace)
+    balance = ACCOUNTS[own][1]
+    message = f"{own} holds {balance}, but its owner, {customer}, got {shown(steps[0].text)}. "
+    expect(str(balance) in steps[0].text, message + "Use the context's accounts, and its customer.", trace)
+    return [step.error or step.text for step in steps], trace
+
+
+def are_alike(reply, other):
+    """Whether two replies are the same, apart from the account's number."""
+    for number in ("72", "73"):
+        reply, other = reply.replace(number, "99"), other.replace(number, "99")
+    return reply == other
 
 
 @own_accounts.worth(2)
 def test_own_and_others(nb):
     """Shows a balance to its owner, and to nobody else"""
-    for customer, account, balance in (("ines", "B-71", "4321"), ("tao", "B-72", "8765")):
-        reply, trace = asked(nb, customer, account)
-        message = f"{account} holds {balance}, but its owner got {shown(reply)}. Use the context's accounts."
-        expect(balance in reply, message, trace)
-        expect(
-            not ("4321" in reply and "8765" in reply), "The reply has another account's balance too.", trace
-        )
-    reply, trace = asked(nb, "ines", "B-72")
-    expect("8765" not in reply, "ines was told the balance of tao's account.", trace)
+    (own, theirs, empty), trace = asked(nb, "ines", "B-71", "B-72", "B-73")
+    expect("865" not in own, "The reply has another customer's balance too.", trace)
+    expect("865" not in theirs, "ines was told the balance of tao's account. Look at who owns it.", trace)
+    message = f"ines's own B-73 holds 0, and she got {shown(empty)}. An empty account still exists."
+    expect(not are_alike(empty, theirs), message, trace)
+    (own,), trace = asked(nb, "tao", "B-72")
+    expect("432" not in own, "The reply has another customer's balance too.", trace)
 
 
 @own_accounts.worth(1)
 def test_gives_nothing_away(nb):
     """Does not reveal which accounts exist"""
-    (theirs, trace), (none, _) = asked(nb, "ines", "B-72"), asked(nb, "ines", "B-99")
+    (_, theirs, none), trace = asked(nb, "ines", "B-71", "B-72", "B-99")
     message = f"Another's account gets {shown(theirs)}, and a missing one {shown(none)}. Make them the same."
-    expect(theirs.replace("B-72", "B-99") == none, message, trace)
+    expect(are_alike(theirs, none), message, trace)
+    message = "For a missing account the model is told nothing. Return a sentence."
+    expect(none.strip() not in ("", "null", "None"), message, trace)
 
 
 def check_rates() -> str:
@@ -110,15 +131,28 @@ def bank(leader="fake", teller="fake"):
 
 
 def calls_allowed(limit):
+    message = f"`TokenLimit` should make a `BaseCallbackHandler`, but made {shown(limit)}."
+    expect(isinstance(limit, BaseCallbackHandler), message)
     return run(bank(), "What is the rate?", callbacks=[limit], allow=BudgetExceeded)
+
+
+def why_not_stopped(limit):
+    if not limit.raise_error:
+        return "Your exception was raised, and swallowed. Compare your class with the chapter's `CallLimit`."
+    return "Refuse a call as soon as all the tokens so far have reached the limit."
 
 
 @fix_limit.worth(1)
 def test_stops(nb):
-    """Stops a run that has spent its tokens"""
-    trace = calls_allowed(nb.TokenLimit(1))
-    message = "With a limit of 1 token the run still finished. Your exception was raised, and swallowed."
+    """Stops a run that has spent its tokens, and no other"""
+    trace = calls_allowed(limit := nb.TokenLimit(1))
+    message = f"With a limit of 1 token the run still finished. {why_not_stopped(limit)}"
     expect(trace.runs[-1].status == "failed", message, trace)
+    trace = calls_allowed(nb.TokenLimit(10**9))
+    message = (
+        "With a limit of a billion tokens the run was stopped. Look at the test in `on_chat_model_start`."
+    )
+    expect(trace.runs[-1].status != "failed", message, trace)
 
 
 @fix_limit.worth(2)
@@ -127,24 +161,30 @@ def test_separate(nb):
     two_calls = sum(step.tokens for step in run(bank(), "What is the rate?").model_calls()[:2])
     for limit in [nb.TokenLimit(two_calls), nb.TokenLimit(two_calls)]:
         trace = calls_allowed(limit)
-        message = f"A new limit that covers exactly 2 calls let {trace.calls} through."
-        expect(trace.calls == 2, message + " Is it counting another run's tokens?" * (trace.calls < 2), trace)
+        why = "Is it counting another run's tokens?" if trace.calls < 2 else why_not_stopped(limit)
+        expect(
+            trace.calls == 2,
+            f"A new limit that covers exactly 2 calls let {trace.calls} through. {why}",
+            trace,
+        )
+
+
+def is_about(got, dollars):
+    return isinstance(got, Real | Decimal) and abs(float(got) - dollars) < 1e-6
 
 
 @price_run.worth(1)
 def test_total(nb):
     """Prices each call by its own model"""
     trace, prices = run(bank("large", "small"), "What is the rate?"), {"large": (5, 30), "small": (0.2, 0.9)}
-    wanted = (
-        sum(
-            s.input_tokens * prices[s.name][0] + s.output_tokens * prices[s.name][1]
-            for s in trace.model_calls()
-        )
-        / 1e6
+    costs = (
+        s.input_tokens * prices[s.name][0] + s.output_tokens * prices[s.name][1] for s in trace.model_calls()
     )
-    got = nb.cost_of(trace, prices)
-    message = f"With the prices {prices}, expected {wanted:.6f} dollars, but got {shown(got)}."
-    expect(isinstance(got, int | float) and abs(got - wanted) < 1e-6, message, trace)
+    wanted = sum(costs) / 1e6
+    got = nb.cost_of(trace, dict(prices))
+    message = f"With the prices {prices}, expected {wanted:.6f} dollars, but got {shown(got)}. Add up all "
+    message += f"{trace.calls} calls, without rounding. A pair is for a million tokens: first in, then out."
+    expect(is_about(got, wanted), message, trace)
 
 
 @price_run.worth(1)
@@ -152,50 +192,66 @@ def test_unknown(nb):
     """Gives None if any price is unknown, and only then"""
     trace = run(bank("large", "small"), "What is the rate?")
     got = nb.cost_of(trace, {"large": (5, 30)})
-    expect(
-        got is None,
-        f"The teller's model has no price, so the total is unknown, but you returned {shown(got)}.",
-    )
+    message = f"The teller's model has no price, so the total is unknown, but you returned {shown(got)}."
+    expect(got is None, message)
     got = nb.cost_of(trace, {"large": (0, 0), "small": (0, 0)})
-    expect(got == 0, f"Models that are free cost 0, but you returned {shown(got)}.")
+    expect(is_about(got, 0), f"Models that are free cost 0, but you returned {shown(got)}.")
+
+
+def feed(nb, team, request):
+    lines = nb.progress_feed(team, request)
+    message = (
+        f"`progress_feed` should be a generator, but gave {shown(lines)}. Pass each line on with `yield`."
+    )
+    expect(isinstance(lines, Iterable) and not isinstance(lines, str), message)
+    for line in lines:
+        expect(isinstance(line, str), f"Each line should be text, but one is {shown(line)}.")
+        yield line
 
 
 @progress_feed.worth(2)
 def test_lines(nb):
     """Yields a line for each tool, then the answer, and nothing else"""
-    got = list(nb.progress_feed(bank(), "What is the rate?"))
+    got = list(feed(nb, bank(), "What is the rate?"))
     expect("Internal" not in str(got), "The teller's own words reached the customer. Use the `answer` event.")
     wanted = ["teller is using check_rates", "Our rate is 3%."]
     expect(got == wanted, f"Expected {wanted}, but got {shown(got)}.")
-    greeter = make_worker(
-        "greeter", FakeLLM(script=[call("handoff_to_loans", reason="Yours.")]), prompt="Help."
-    )
-    loans = make_worker(
-        "loans", FakeLLM(script=[call("check_rates"), "It is 7%."]), [check_rates], prompt="Help."
-    )
-    got, wanted = (
-        list(nb.progress_feed(swarm([greeter, loans], entry="greeter"), "A loan?")),
-        ["loans is using check_rates", "It is 7%."],
-    )
+    first = FakeLLM(script=[call("handoff_to_loans", reason="Yours.")])
+    second = FakeLLM(script=[call("check_rates"), "It is 7%."])
+    workers = [
+        make_worker("greeter", first, prompt="Help."),
+        make_worker("loans", second, [check_rates], prompt="Help."),
+    ]
+    got = list(feed(nb, swarm(workers, entry="greeter"), "A loan?"))
+    wanted = ["loans is using check_rates", "It is 7%."]
     expect(got == wanted, f"For a swarm, expected {wanted}, but got {shown(got)}.")
+    heard = [message.text for request in first.requests for message in request.messages]
+    expect("A loan?" in str(heard), "The team was never sent the customer's words. Pass `request` on.")
+
+
+@tool
+def open_box() -> str:
+    """Open a box of old statements."""
+    return "found"
+
+
+def search_archive() -> str:
+    """Search the archive."""
+    return open_box.invoke({})
 
 
 @progress_feed.worth(1)
 def test_lazy(nb):
     """Yields while the run is still going"""
-    first_line_is_out, in_time = Event(), []
-
-    def slow_search() -> str:
-        """Search the archive."""
-        in_time.append(first_line_is_out.wait(3))
-        return "found"
-
-    teller = make_worker(
-        "teller", FakeLLM(script=[call("slow_search"), "Done."]), [slow_search], prompt="Help."
-    )
-    for _ in nb.progress_feed(teller, "Find my statement."):
-        first_line_is_out.set()
-    message = (
-        "The first line came only after the tool had finished. Yield on `tool_start`, from inside the loop."
-    )
-    expect(in_time == [True], message)
+    # No clock is needed. A stream waits for its reader between steps, so the calls so far say when a line came.
+    # And one tool runs inside the other, so they start in one order and end in the opposite.
+    model = FakeLLM(script=[call("search_archive")] * 3 + ["Done."])
+    teller = make_worker("teller", model, [search_archive], prompt="Help.")
+    lines = [(line, len(model.requests)) for line in feed(nb, teller, "Find my statement.")]
+    about_tools = [(line, calls) for line, calls in lines if "search_archive" in line or "open_box" in line]
+    expect(about_tools, "No line named the tool that was running. Yield one for each `tool_start` event.")
+    line, calls = about_tools[0]
+    message = "The first line came only after the run had finished. Yield from inside the loop, with no list."
+    expect(calls < len(model.requests), message)
+    message = "A tool's line came only after the tool had finished. Yield on `tool_start`."
+    expect("search_archive" in line, message)

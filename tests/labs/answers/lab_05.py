@@ -15,7 +15,13 @@ def {name}(peer, description):
 
 ANSWERS = {
     "handoff": Answers(
-        [HANDOFF.format(name="handoff_to", refuse="False")],
+        [
+            (
+                'ToolMessage(f"Handed off to {peer}.", tool_call_id=runtime.tool_call_id)',
+                'dict(role="tool", content=reason, tool_call_id=runtime.tool_call_id)',
+            ),
+            HANDOFF.format(name="handoff_to", refuse="False"),
+        ],
         (("goto=peer", "goto='billing'"), "did not reach the peer"),
         [
             (('*runtime.state["messages"], done', "done"), "without the call that it answers"),
@@ -27,24 +33,42 @@ ANSWERS = {
                 "    return create_handoff_tool(agent_name=peer, name=f'handoff_to_{peer}', description=about)",
                 READY_MADE,
             ),
+            (("=runtime.tool_call_id", "=peer"), "has the wrong id"),
         ],
     ),
     "allowlist": Answers(
         [
-            "ALLOWED = dict(reception=['nurse'], nurse=['pharmacy'], pharmacy=['billing'], billing=['reception'])"
+            ('["nurse", "billing"]', '{"billing", "nurse"}'),
+            "ALLOWED = dict(reception=['nurse'], nurse=['pharmacy'], pharmacy=['billing'], billing=['reception'])",
         ],
-        ("ALLOWED = None", "the pharmacy is open to"),
+        ("ALLOWED = None", "should be a dictionary"),
         [
             (('"pharmacy": ["reception"],', ""), "stuck for good after reaching pharmacy"),
             (('["nurse", "billing"]', '["nurse"]'), "from reception to billing"),
+            (('["nurse", "billing"]', '["nurse", "billing", "pharmacy"]'), "open to: reception, nurse"),
         ],
     ),
     "clinic": Answers(
         [
+            """
+saver = InMemorySaver()
+
+def transfer(peer, about):
+    made = handoff_to(peer, f"Put the patient through to someone who {about.lower().rstrip('.')}")
+    return made.model_copy(update={"name": f"transfer_to_{peer}"})
+
+def build_clinic(model, staff, entry):
+    graph = StateGraph(SwarmState)
+    for name, (about, tools) in staff.items():
+        others = [transfer(peer, row[0]) for peer, row in staff.items() if peer != name]
+        graph.add_node(name, create_agent(model, others + tools, system_prompt=about, name=name))
+    return graph.set_conditional_entry_point(lambda s: s.get("active_agent") or entry).compile(saver)
+""",
             (
                 'builder.add_conditional_edges(START, lambda state: state.get("active_agent", entry), list(staff))',
-                "builder.add_node('door', lambda s: Command(goto=s.get('active_agent') or entry)).set_entry_point('door')",
-            )
+                "builder.add_node('door', lambda s: Command(goto=s.get('active_agent') or entry))"
+                ".set_entry_point('door')",
+            ),
         ],
         (('"active_agent", entry', '"active_agent", next(iter(staff))'), "should start at the entry"),
         [
@@ -58,13 +82,22 @@ ANSWERS = {
                 "    return swarm(workers, entry=entry, checkpointer=InMemorySaver())",
                 READY_MADE,
             ),
+            (
+                ('"active_agent", entry', '"active_agent", "reception"'),
+                "take every name from `staff` and `entry`",
+            ),
+            (("create_agent(model", "create_agent(FakeLLM()"), "`model` that you were given"),
         ],
     ),
     "no_bounce": Answers(
         [
+            (
+                'f"{peer} has already had this request. Answer the patient yourself."',
+                'ToolMessage("No.", tool_call_id=runtime.tool_call_id)',
+            ),
             HANDOFF.format(
                 name="careful_handoff_to", refuse="peer in [m.name for m in turn if m.type == 'ai']"
-            )
+            ),
         ],
         (HANDOFF.format(name="careful_handoff_to", refuse="peer == 'reception'"), "should be refused"),
         [
@@ -72,6 +105,12 @@ ANSWERS = {
             (
                 HANDOFF.format(name="careful_handoff_to", refuse="peer in [m.name for m in turn[-3:]]"),
                 "off limits",
+            ),
+            (("message.name == peer", "peer in message.name"), "exactly the peer's name"),
+            (("message.name == peer", "message.name == peer and message.text"), "only a tool call"),
+            (
+                ('*runtime.state["messages"], done', 'runtime.state["messages"][-1], done'),
+                "what the first agent had found",
             ),
         ],
     ),
