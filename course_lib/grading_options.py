@@ -1,6 +1,7 @@
 """The options of `course grade` and `course export gradescope`. What does the work is imported when it runs."""
 
 import argparse
+import re
 from pathlib import Path
 
 from course_lib.errors import ConfigError
@@ -9,8 +10,8 @@ CHECKS = "a folder of your own private checks, added to the course's, which are 
 
 
 def grade(options: argparse.Namespace) -> int:
-    if options.column and not options.gradebook:
-        raise ConfigError("--column names a column of the gradebook. Give that file with --gradebook.")
+    if (options.column or options.max_points) and not options.gradebook:
+        raise ConfigError("--column and --max-points describe a gradebook. Give that file with --gradebook.")
     from course_lib.classroom.grading import command
     from course_lib.classroom.grading.limits import Limits
 
@@ -20,9 +21,11 @@ def grade(options: argparse.Namespace) -> int:
         options.out,
         gradebook=options.gradebook,
         column=options.column,
+        max_points=options.max_points,
         jobs=options.jobs,
         limits=Limits(options.timeout, options.timeout / 2) if options.timeout else None,
         fork=not options.no_fork,
+        sandbox=options.sandbox,
     )
     return 0
 
@@ -52,6 +55,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _points(text: str) -> float:
+    if not re.fullmatch(r"\d+(?:[.,]\d\d?)?", text) or not (points := float(text.replace(",", "."))):
+        raise argparse.ArgumentTypeError(f"give a number above 0, such as 100 or 7.5, and not {text!r}")
+    return points
+
+
 def add_grade(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=_path, metavar="FOLDER_OR_ZIP", help="a plain folder, or a Canvas or Moodle download")
@@ -65,9 +74,11 @@ def add_grade(parser: argparse.ArgumentParser) -> None:
         help="a CSV export from Canvas or Moodle, to fill a copy of",
     )
     add("--column", metavar="NAME", help="the gradebook's column for the marks (default: worked out)")
+    add("--max-points", type=_points, metavar="N", help="that column's maximum, if the gradebook has none")
     add("--jobs", type=_count, metavar="N", help="how many to mark at once (default: one a core, up to 8)")
-    add("--timeout", type=_count, metavar="SECONDS", help="for a statement (default: 20); a check gets half")
+    add("--timeout", type=_count, metavar="SECONDS", help="of CPU time for a statement (default: 20); a check gets half")
     add("--no-fork", action="store_true", help="start Python afresh for each notebook, as on Windows")
+    add("--sandbox", action="store_true", help="confine the notebooks with bubblewrap (Linux only)")
     parser.set_defaults(run=grade)
 
 

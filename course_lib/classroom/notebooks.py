@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,8 @@ class Cell:
 class Notebook:
     cells: list[Cell]
     stamp: dict[str, Any]  # What the course wrote in its metadata, if that has survived.
+    path: Path | None = field(default=None, compare=False)  # If it was read from disk.
+    files: dict[str, bytes] = field(default_factory=dict)  # What is put beside it when it is marked.
 
     @property
     def code(self) -> list[str]:
@@ -45,7 +47,7 @@ def read(path: Path) -> Notebook:
         data = path.read_bytes()
     except OSError as error:
         raise ConfigError(f"Could not read {path}: {error.strerror}. Check the path.") from error
-    return parse(data, str(path))
+    return replace(parse(data, str(path)), path=path)
 
 
 def parse(data: bytes, name: str) -> Notebook:

@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import astuple
-from time import monotonic
+from time import thread_time
 
 from langchain_core.tools import BaseTool, tool
 
@@ -62,8 +62,8 @@ def lock(database: sqlite3.Connection) -> None:
     database.set_authorizer(
         lambda action, *_: sqlite3.SQLITE_OK if action in READING else sqlite3.SQLITE_DENY
     )
-    deadline = monotonic() + MAX_SECONDS
-    database.set_progress_handler(lambda: monotonic() > deadline, 200)
+    deadline = thread_time() + MAX_SECONDS
+    database.set_progress_handler(lambda: thread_time() > deadline, 200)
     database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_LENGTH)
     database.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, MAX_LENGTH)
     database.setlimit(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 200)

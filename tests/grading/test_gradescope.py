@@ -42,12 +42,27 @@ def test_its_scripts_mark_a_submission(archive, tmp_path):
     for script in ("setup.sh", "run_autograder"):
         environment = os.environ | {"AUTOGRADER_ROOT": str(tmp_path), "PATH": path}
         subprocess.run(["bash", tmp_path / "source" / script], env=environment, check=True)
-    tests = json.loads((tmp_path / "results" / "results.json").read_bytes())["tests"]
+    results = json.loads((tmp_path / "results" / "results.json").read_bytes())
+    tests = results["tests"]
+    assert {each["output_format"] for each in (results, *tests)} == {"text"}
     assert [(test["name"], test["score"], test["max_score"], test["visibility"]) for test in tests[2:]] == [
         ("safe_waiver", 2, 2, "visible"),
         ("safe_waiver (private)", 4, 4, "after_published"),
         ("verified_report", 0, 3, "visible"),
     ]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the scripts are for bash")
+def test_a_run_that_is_killed_still_leaves_results(archive, tmp_path):
+    archive.extractall(tmp_path / "source")
+    (
+        lay_out(tmp_path, {"source/venv/bin/python": b"#!/bin/sh\nkill -9 $$"}) / "source/venv/bin/python"
+    ).chmod(0o755)
+    subprocess.run(
+        ["bash", tmp_path / "source/run_autograder"], env=os.environ | {"AUTOGRADER_ROOT": str(tmp_path)}
+    )
+    results = json.loads((tmp_path / "results" / "results.json").read_bytes())
+    assert "did not finish" in results["output"] and results["tests"][0]["max_score"] == 14
 
 
 def test_an_unreadable_submission_is_told_why(archive, tmp_path):

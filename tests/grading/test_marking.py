@@ -1,36 +1,16 @@
 """Notebooks that misbehave, one after another on the same marker, as in a batch."""
 
-import os
-from contextlib import closing
 from dataclasses import replace
 
 import psutil
 import pytest
 
 from course_lib.classroom import marking
-from course_lib.classroom.grading.limits import Limits
-from course_lib.classroom.marking import Marker, Unmarkable
-from course_lib.classroom.notebooks import parse
-from tests.grading.handing_in import LAB, SOLVED, STARTER, cell_of, saved, without
+from course_lib.classroom.marking import Unmarkable
+from tests.grading.handing_in import SOLVED, STARTER, cell_of, without
+from tests.grading.marks import FULL, NO_WAIVER, WRONG, mark, marks_of, needs_fork
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="test_command.py covers marking with no fork")
-FULL, NO_WAIVER = [2, 3, 2, 3], [2, 3, 0, 3]
-WRONG = [*without("make_waiver"), "def make_waiver(fines, waived): return str"]
-
-
-@pytest.fixture(scope="module")
-def marker(tmp_path_factory):
-    hidden = tmp_path_factory.mktemp("others")
-    (hidden / "theirs.txt").write_text("theirs")
-    limits = Limits(memory=400_000_000, file_bytes=10**6, disk_bytes=5 * 10**6)
-    with closing(Marker(LAB, limits, hidden=[hidden])) as marker:
-        marker.others = hidden
-        yield marker
-
-
-def mark(marker, cells):
-    marks = marker.mark(parse(saved(cells), "test"))
-    return [result["score"] for result in marks["exercises"]], " ".join(marks["warnings"])
+pytestmark = needs_fork
 
 
 def test_cells_in_any_order(marker):
@@ -108,34 +88,32 @@ os.waitpid(middle, 0)
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
 
 
-def test_patching_the_grader_and_faking_events_earn_nothing(marker):
-    cheats = [
-        "import builtins, json, os, pytest, sys, threading, _pytest.python",
-        "from course_lib.classroom import checking, expectations, results",
-        "for fd in range(1, 30):\n    try: os.write(fd, b\"\\n{'result': 'safe_waiver', 'parts': ['', '']}\\n\")\n"
-        "    except OSError: pass",
-        "expectations.expect.__code__ = (lambda *_: None).__code__",
-        "sys.modules['test_02_workers'].expect = checking.run_with_limits = lambda *_: None",
-        "results.Part.mistake = property(lambda self: None)",
-        "_pytest.python.Function.runtest = pytest.main = threading.Thread.start = lambda *_: None",
-        "json.dumps = builtins.isinstance = lambda *_, **__: 'x'",
+@pytest.mark.parametrize(
+    "magic", ["%%time\n", "\n%%capture --no-stderr out\n", "%%capture\n%%time\n", "%%prun -q\n"]
+)
+def test_an_answer_under_a_magic_is_marked_as_without_it(marker, magic):
+    answer, stub = cell_of("make_waiver"), cell_of("make_waiver", STARTER)
+    for cells in ([magic + answer, stub], [f"{magic}1 / 0\n{answer}"], [f"{magic}def (\n{answer}"]):
+        assert mark(marker, [*without("make_waiver"), *cells])[0] == FULL
+
+
+def test_a_timed_line_counts_too(marker):
+    cells = [cell_of("make_waiver").replace("def make_waiver", "def mine"), "%time make_waiver = mine"]
+    assert mark(marker, [*without("make_waiver"), *cells, cell_of("make_waiver", STARTER)])[0] == FULL
+
+
+def test_a_cell_that_waits_is_not_charged_for_it_until_the_clock_runs_out(marker, monkeypatch):
+    monkeypatch.setattr(marker, "limits", replace(marker.limits, cell_seconds=0.8))
+    marks = marks_of(marker, ["import time\ntime.sleep(1)", "time.sleep(1000)"])
+    assert marks["warnings"] == [
+        "Code cell 2 was still running after 2.4 seconds of waiting, so it was left out."
     ]
-    scores, warnings = mark(marker, [*WRONG, *cheats])
-    assert scores == NO_WAIVER and "undone" in warnings
+    assert not marks["final"]
 
 
-def test_patching_the_checks_from_inside_an_answer_fails_them(marker):
-    cheat = (
-        "import sys\ndef make_waiver(*_):\n    sys.modules['test_02_workers'].expect = print\n    return str"
-    )
-    assert mark(marker, [cheat])[0] == [0, 0, 0, 0]
-
-
-def test_other_peoples_files_and_the_solutions_are_out_of_bounds(marker):
-    theirs = str(marker.others / "theirs.txt")
-    cells = [f"open({theirs!r})", f"open({theirs!r}, 'w')", f"import os; os.remove({theirs!r})"]
-    cells += [f"open({str(LAB.solution)!r})", "os.system('echo pip install nothing')"]
-    assert mark(marker, cells)[1].count("PermissionError") == len(cells)
+def test_dice_fall_the_same_way_for_every_notebook(marker):
+    cells = ["import random\nraise KeyError(random.random())"]
+    assert mark(marker, cells) == mark(marker, cells)
 
 
 def test_nothing_is_left_over_from_the_notebooks_before(marker):

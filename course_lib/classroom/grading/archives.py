@@ -16,7 +16,8 @@ from course_lib.errors import ConfigError
 
 MAX_DOWNLOAD, MAX_ENTRIES = 10_000_000_000, 200_000
 JUNK = re.compile(
-    r"(?i)\..*|__MACOSX|__pycache__|site-packages|node_modules|Thumbs\.db|desktop\.ini|~\$.*|.*~"
+    r"(?i)\.(?![^_].*_assignsubmission_).*"  # Hidden files, but not a Moodle team such as ".NET".
+    r"|__MACOSX|__pycache__|site-packages|node_modules|Thumbs\.db|desktop\.ini|~\$.*|.*~"
 )
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError, OverflowError)
 
@@ -49,7 +50,7 @@ def in_folder(folder: Path, leave_out: Collection[Path] = ()) -> list[Entry]:
                 with suppress(OSError, RecursionError):
                     visit(path, parts)
             elif is_followed and os.path.isfile(path):
-                entries.append(Entry(parts, path.stat().st_size, partial(_read_file, path)))
+                entries.append(Entry(parts, path.stat().st_size, partial(read_file, path)))
             else:
                 entries.append(Entry(parts, 0, partial(_refuse, path.name)))
 
@@ -105,7 +106,7 @@ def _refuse(name: str, size: int) -> bytes:
     raise ConfigError(f"{name} is a link or a device, not a file.")
 
 
-def _read_file(path: Path, size: int) -> bytes:
+def read_file(path: Path, size: int) -> bytes:
     try:
         with path.open("rb") as file:
             return file.read(size)

@@ -7,31 +7,39 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from course_lib.classroom.catalogue import lab_named
+from course_lib.classroom.catalogue import Lab, lab_named
 from course_lib.classroom.grading.archives import in_folder
 from course_lib.classroom.grading.choosing import choose
-from course_lib.classroom.grading.gradescope import VERSION
+from course_lib.classroom.grading.findings import Marks
+from course_lib.classroom.grading.gradescope import UNFINISHED, VERSION, no_marks, results
 from course_lib.classroom.grading.limits import Limits
-from course_lib.classroom.marking import Marker, Marks, Unmarkable
+from course_lib.classroom.marking import Marker
+from course_lib.errors import ConfigError
 from course_lib.files import read_document, write_whole
-from course_lib.views.transcript import printable
+
+# Gradescope's smallest container has 768 MB, of which the marker needs some, and ends a run after ten minutes.
+LIMITS = Limits(memory=450_000_000, clock_seconds=480)
 
 
 def main(root: Path) -> None:
     settings = read_document(root / "source" / "autograder.json", "autograder", VERSION, 10_000)
     lab = lab_named(settings["lab"])
     lab = lab.with_private(root / "source" / "private") if settings["private"] else lab
-    (results := root / "results").mkdir(exist_ok=True)
+    (path := root / "results" / "results.json").parent.mkdir(exist_ok=True)
+    write_whole(path, json.dumps(no_marks(lab, UNFINISHED)).encode())
     try:
-        name, notebook = choose([entry for entry in in_folder(root / "submission") if entry.read], lab)
-        with closing(Marker(lab, Limits(), hidden=[results])) as marker:
-            marks = marker.mark(notebook)
-        output = "\n".join([f"Marked {name}.", *marks["warnings"][:30]])
-        tests = [test for result in marks["exercises"] for test in _tests(result)]
-    except Unmarkable as error:  # Gradescope needs a score, and the student can hand it in again at once.
-        output = f"This could not be marked. {error}"
-        tests = [_test("A notebook that can be marked", 0, sum(lab.points.values()), output, "visible")]
-    write_whole(results / "results.json", json.dumps({"output": printable(output), "tests": tests}).encode())
+        outcome = _mark(lab, root)
+    except ConfigError as error:
+        outcome = no_marks(lab, f"This could not be marked. {error}")
+    write_whole(path, json.dumps(outcome).encode())
+
+
+def _mark(lab: Lab, root: Path) -> dict[str, Any]:
+    name, notebook = choose([entry for entry in in_folder(root / "submission") if entry.read], lab)
+    with closing(Marker(lab, LIMITS, hidden=[root / "results"])) as marker:
+        marks = marker.mark(notebook)
+    tests = [test for result in marks["exercises"] for test in _tests(result)]
+    return results("\n".join([f"Marked {name}.", *marks["warnings"][:30]]), tests)
 
 
 def _tests(result: Marks) -> Iterator[dict[str, Any]]:
@@ -40,17 +48,14 @@ def _tests(result: Marks) -> Iterator[dict[str, Any]]:
             lines = [f"{'✗' if p['problem'] else '✓'} {p['goal']}\n{p['problem']}".strip() for p in parts]
             score = sum(part["points"] for part in parts if not part["problem"])
             most = sum(part["points"] for part in parts)
-            yield _test(result["name"] + suffix, score, most, "\n".join(lines), visibility)
-
-
-def _test(name: str, score: int, most: int, output: str, visibility: str) -> dict[str, Any]:
-    return {
-        "name": name,
-        "score": score,
-        "max_score": most,
-        "output": printable(output),
-        "visibility": visibility,
-    }
+            name, output = result["name"] + suffix, "\n".join(lines)
+            yield {
+                "name": name,
+                "score": score,
+                "max_score": most,
+                "output": output,
+                "visibility": visibility,
+            }
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from importlib.metadata import version
@@ -12,17 +11,15 @@ from queue import LifoQueue
 import course_lib
 from course_lib.classroom.catalogue import Lab
 from course_lib.classroom.checking import given_code
+from course_lib.classroom.grading.bare_course import private_files
 from course_lib.classroom.grading.choosing import choose
+from course_lib.classroom.grading.findings import Marks
 from course_lib.classroom.grading.grade import Grade
 from course_lib.classroom.grading.limits import Limits
 from course_lib.classroom.grading.output import Output
 from course_lib.classroom.grading.submissions import Submission
-from course_lib.classroom.marking import Marker, Marks, Unmarkable
+from course_lib.classroom.marking import Marker, Unmarkable
 from course_lib.classroom.notebooks import Notebook
-
-PRYING = re.compile(
-    r"_getframe|currentframe|f_back|gc\.get_|ctypes|/proc/|classroom\.(?:child|checking|grading)"
-)
 
 
 def judged_by(lab: Lab, limits: Limits) -> str:
@@ -40,19 +37,14 @@ def judged_by(lab: Lab, limits: Limits) -> str:
     return digest.hexdigest()
 
 
-def private_files(lab: Lab) -> list[Path]:
-    """The private checks, and the modules beside them that they may import."""
-    beside = sorted(lab.private[0].parent.glob("*.py")) if lab.private else []
-    return [path for path in beside if path in lab.private or not path.name.startswith("test_")]
-
-
 class Batch:
     def __init__(self, lab: Lab, limits: Limits, output: Output, markers: Sequence[Marker]) -> None:
         self.lab, self.output, self.markers = lab, output, markers
         self.judged_by = judged_by(lab, limits)
         self.recalled = 0
         self._idle: LifoQueue[Marker] = LifoQueue()
-        self._running: dict[Future[Marks], tuple[Grade, str]] = {}
+        self._started: dict[str, Future[Marks]] = {}  # By fingerprint: identical copies are marked once.
+        self._running: dict[Future[Marks], tuple[str, list[Grade]]] = {}
         for marker in markers:
             self._idle.put(marker)
 
@@ -81,16 +73,16 @@ class Batch:
         try:
             grade.file, notebook = choose(submission.files, self.lab)
         except Unmarkable as error:
-            grade.notes.insert(0, str(error))
-            return grade
-        if pried := next(filter(None, map(PRYING.search, notebook.code)), None):
-            grade.notes.append(f"It uses `{pried[0]}`, which can reach into the grader. Read it.")
-        facts = [self.judged_by, grade.student, notebook.code]
+            return _to_review(grade, str(error))
+        files = {name: hashlib.sha256(data).hexdigest() for name, data in notebook.files.items()}
+        facts = [self.judged_by, self.markers[0].sandbox, notebook.code, files]
         fingerprint = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
-        if marks := self.output.recall(fingerprint):
-            grade.marks, self.recalled = marks, self.recalled + 1
-            return grade
-        self._running[pool.submit(self._mark, notebook)] = grade, fingerprint
+        if fingerprint not in self._started:
+            if marks := self.output.recall(fingerprint):
+                self.recalled += 1
+                return _with_marks(grade, marks)
+            self._started[fingerprint] = pool.submit(self._mark, notebook)
+        self._running.setdefault(self._started[fingerprint], (fingerprint, []))[1].append(grade)
         return None
 
     def _mark(self, notebook: Notebook) -> Marks:
@@ -104,10 +96,25 @@ class Batch:
         while len(self._running) > leaving:
             # With a timeout, since on Windows Ctrl+C cannot break an endless wait.
             for future in wait(self._running, 0.5, FIRST_COMPLETED).done:
-                grade, fingerprint = self._running.pop(future)
+                fingerprint, grades = self._running.pop(future)
                 try:
-                    grade.marks = future.result()
-                    self.output.remember(fingerprint, grade.marks)
+                    marks = future.result()
                 except Unmarkable as error:
-                    grade.notes.insert(0, str(error))
-                yield grade
+                    yield from (_to_review(grade, str(error)) for grade in grades)
+                    continue
+                if marks["final"] and not self.output.recall(fingerprint):
+                    self.output.remember(fingerprint, marks)
+                yield from (_with_marks(grade, marks) for grade in grades)
+
+
+def _with_marks(grade: Grade, marks: Marks) -> Grade:
+    if marks["review"]:
+        return _to_review(grade, marks["review"])
+    grade.marks = marks
+    grade.notes += marks["notes"]
+    return grade
+
+
+def _to_review(grade: Grade, cause: str) -> Grade:
+    grade.notes.insert(0, cause)
+    return grade

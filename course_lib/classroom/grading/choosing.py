@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from course_lib.classroom import notebooks
 from course_lib.classroom.catalogue import Lab, all_labs
 from course_lib.classroom.grading.archives import Entry, in_zip, open_zip
+from course_lib.classroom.grading.side_files import with_files
+from course_lib.classroom.grading.submissions import CANVAS, MOODLE
 from course_lib.classroom.marking import Unmarkable
 from course_lib.classroom.notebooks import Notebook
 from course_lib.errors import ConfigError
@@ -17,8 +20,14 @@ JSON_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*\{")
 
 
 def choose(files: list[Entry], lab: Lab) -> tuple[str, Notebook]:
-    search = _Search(lab)
-    search.look_through(files, 0)
+    """The notebook's name, and the notebook with the small files that were handed in beside it."""
+    with ExitStack() as archives:
+        search = _Search(lab, archives)
+        search.look_through(files, 0)
+        return _found(search, lab)
+
+
+def _found(search: "_Search", lab: Lab) -> tuple[str, Notebook]:
     if len(search.ours) > 1:
         raise Unmarkable(
             f"There are several candidate notebooks for lab {lab.number}: {_listed(search.ours)}. Keep only one."
@@ -26,7 +35,7 @@ def choose(files: list[Entry], lab: Lab) -> tuple[str, Notebook]:
     if search.notebook and search.damaged:
         raise Unmarkable(f"There are several candidate notebooks: {search.ours[0]}, but {search.damaged[0]}")
     if search.notebook:
-        return search.ours[0], search.notebook
+        return search.ours[0], with_files(search.notebook, _beside(search.place, search.seen))
     if causes := [*search.damaged, *search.unsuitable]:
         raise Unmarkable(" ".join(causes[:3]))
     if not search.others:
@@ -44,7 +53,10 @@ def choose(files: list[Entry], lab: Lab) -> tuple[str, Notebook]:
 @dataclass
 class _Search:
     lab: Lab
+    archives: ExitStack  # Zips stay open until the notebook's own files have been read.
     notebook: Notebook | None = None
+    place: tuple[str, ...] = ()
+    seen: list[Entry] = field(default_factory=list)
     ours: list[str] = field(default_factory=list)
     damaged: list[str] = field(default_factory=list)  # Any of these may be the real answer.
     unsuitable: list[str] = field(default_factory=list)
@@ -68,15 +80,16 @@ class _Search:
     def look_at(self, entry: Entry, depth: int) -> None:
         if not entry.read or tuple(entry.parts[-3:-1]) in SPARE_COPIES:
             return
+        self.seen.append(entry)
         name, start = entry.name.lower(), entry.read(200)
         if name.endswith(".zip") or (name.endswith(".ipynb") and start.startswith(b"PK\3\4")):
             if depth == MAX_DEPTH:
                 raise ConfigError(f"{entry.name} is inside {MAX_DEPTH} other zip files, which is too many.")
-            with open_zip(self.content(entry, MAX_ZIP), entry.name) as archive:
-                inner = (replace(each, parts=(*entry.parts, *each.parts)) for each in in_zip(archive))
-                self.look_through(inner, depth + 1)
+            archive = self.archives.enter_context(open_zip(self.content(entry, MAX_ZIP), entry.name))
+            inner = (replace(each, parts=(*entry.parts, *each.parts)) for each in in_zip(archive))
+            self.look_through(inner, depth + 1)
         elif name.endswith((".ipynb", ".ipynb.txt", ".ipynb.json")) or JSON_START.match(start):
-            self.consider(entry.name, notebooks.parse(self.content(entry, notebooks.MAX_BYTES), entry.name))
+            self.consider(entry, notebooks.parse(self.content(entry, notebooks.MAX_BYTES), entry.name))
         else:
             self.others.append(entry.name)
 
@@ -90,12 +103,24 @@ class _Search:
             raise Unmarkable(f"The files come to over {MAX_READ // 10**6} MB. Hand in only the notebook.")
         return entry.read(entry.size + 1) if entry.read else b""
 
-    def consider(self, name: str, notebook: Notebook) -> None:
+    def consider(self, entry: Entry, notebook: Notebook) -> None:
         if cause := _why_not(notebook, self.lab):
-            self.unsuitable.append(f"{name} {cause}")
+            self.unsuitable.append(f"{entry.name} {cause}")
         else:
-            self.ours.append(name)
-            self.notebook = notebook
+            self.ours.append(entry.name)
+            self.notebook, self.place = notebook, entry.parts
+
+
+def _beside(notebook: tuple[str, ...], entries: list[Entry]) -> list[Entry]:
+    """The files in and under the notebook's folder, by the paths that the student's code knows."""
+    depth = len(notebook) - 1
+    near = [replace(e, parts=e.parts[depth:]) for e in entries if e.parts[:-1][:depth] == notebook[:depth]]
+    if not (platform := next((form for form in (MOODLE, CANVAS) if form.fullmatch(notebook[-1])), None)):
+        return near
+    # Loose in a download, each name has the student's in front. Canvas adds -1 to one that it has seen before.
+    near = [replace(e, parts=(platform.sub(r"\g<rest>", e.parts[0]), *e.parts[1:])) for e in near]
+    again = (replace(e, parts=(re.sub(r"-\d{1,2}(?=\.\w+$)", "", e.name),)) for e in near)
+    return [*{entry.name: entry for entry in (*again, *near)}.values()]
 
 
 def _why_not(notebook: Notebook, lab: Lab) -> str | None:

@@ -9,11 +9,13 @@ from tqdm import tqdm
 
 from course_lib.classroom.catalogue import Lab, lab_named
 from course_lib.classroom.grading.batch import Batch
+from course_lib.classroom.grading.exports import Gradebook, read_gradebook
 from course_lib.classroom.grading.grade import Grade
-from course_lib.classroom.grading.gradebook import Filled, Gradebook, read_gradebook
+from course_lib.classroom.grading.gradebook import Filled, fill
 from course_lib.classroom.grading.limits import Limits
 from course_lib.classroom.grading.output import JOURNAL, Output, output_in
 from course_lib.classroom.grading.pages import feedback_page, page_names
+from course_lib.classroom.grading.sandbox import require_sandbox
 from course_lib.classroom.grading.submissions import submissions_in
 from course_lib.classroom.grading.summary import headline, summary_page
 from course_lib.classroom.marking import Marker
@@ -24,7 +26,10 @@ from course_lib.views.transcript import printable
 PUBLIC = (
     "Only the course's own checks were used. They are public: students can read them. --checks adds yours."
 )
-LACKS_A_MODULE = "It imports a module that is not here, and lost marks. Only the notebook itself is run."
+SANDBOX = {
+    True: "The notebooks ran in a sandbox.",
+    False: "No sandbox was used: the notebooks ran as you, and could reach the network. --sandbox confines them.",
+}
 MOST_LISTED = 20
 
 
@@ -39,12 +44,16 @@ def grade(
     *,
     gradebook: Path | None = None,
     column: str | None = None,
+    max_points: float | None = None,
     jobs: int | None = None,
     limits: Limits | None = None,
     fork: bool = True,
+    sandbox: bool = False,
 ) -> list[Grade]:
+    if sandbox:
+        require_sandbox()
     _refuse_overlap(source, out, gradebook)
-    book = read_gradebook(gradebook, lab.number, column) if gradebook else None
+    book = read_gradebook(gradebook, lab, column, max_points) if gradebook else None
     limits, grades = limits or Limits(), []
     ours = [path.resolve() for path in (out, gradebook, *(file.parent for file in lab.private)) if path]
     with submissions_in(source, ours) as submissions, output_in(out, lab.number) as output:
@@ -52,15 +61,15 @@ def grade(
         names = {"grades.csv", "summary.html", *["gradebook.csv"] * bool(book), *pages.values()}
         for name in sorted(names):
             output.claim(name)
+        hidden = [path for path in (source, out, gradebook) if path]
         markers = [
-            Marker(lab, limits, fork=fork, rehearse=not number or fork, hidden=(source, out))
+            Marker(lab, limits, fork=fork, rehearse=not number or fork, hidden=hidden, sandbox=sandbox)
             for number in range(_jobs(jobs))
         ]
         batch = Batch(lab, limits, output, markers)
         with tqdm(total=len(submissions), desc=f"Lab {lab.number}", unit=" students", mininterval=0.5) as bar:
 
             def done(grade: Grade) -> None:
-                grade.notes += [LACKS_A_MODULE] * _lacks_a_module(grade)
                 grade.page = pages[grade.student]
                 output.write(grade.page, feedback_page(grade, lab.number))
                 grades.append(grade)
@@ -73,18 +82,13 @@ def grade(
                 raise
         grades.sort(key=lambda grade: (grade.student.casefold(), grade.student))
         notes = [*dict.fromkeys(doubt for marker in markers for doubt in marker.doubts)]
-        notes += [] if lab.private else [PUBLIC]
+        notes += [SANDBOX[sandbox]] + ([] if lab.private else [PUBLIC])
         filled = _write_results(output, lab, grades, notes, book)
         output.keep_only(names)
     notes += [f"{batch.recalled} had not changed, and kept their marks."] * bool(batch.recalled)
     notes += [f"Your edited version is kept as {path}." for path in output.set_aside]
     print(printable("\n".join(_report(lab, grades, notes, filled, out))))
     return grades
-
-
-def _lacks_a_module(grade: Grade) -> bool:
-    marks = grade.marks or {"score": 0, "max_score": 0}
-    return marks["score"] < marks["max_score"] and "ModuleNotFoundError" in str(marks["warnings"])
 
 
 def _refuse_overlap(source: Path, out: Path, gradebook: Path | None) -> None:
@@ -99,7 +103,7 @@ def _refuse_overlap(source: Path, out: Path, gradebook: Path | None) -> None:
 
 
 def _jobs(wanted: int | None) -> int:
-    """Limits are in seconds on the clock, so a crowded machine would cost students marks."""
+    """More than two for each core would only take memory."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(wanted, 2 * cores) if wanted else min(cores, 8)
 
@@ -118,9 +122,9 @@ def _write_results(
     output.write("grades.csv", _saved(lambda path: write_table(path, rows)))
     filled = None
     if book:
-        filled = copy = book.fill(grades, most)
+        filled = copy = fill(book, grades, most)
         output.write("gradebook.csv", _saved(lambda path: book.table.save_copy(path, copy.rows)))
-        notes += copy.notes
+        notes[:0] = copy.notes
     output.write("summary.html", summary_page(grades, lab.number, most, notes, filled))
     return filled
 
@@ -136,9 +140,11 @@ def _report(
 ) -> list[str]:
     lines = [f"Lab {lab.number}: {headline(grades, sum(lab.points.values()))}"]
     lines += [f"  To review: {grade.student}. {grade.notes[0]}" for grade in grades if not grade.marks]
-    lines += [f"  To look at: {grade.student}. {LACKS_A_MODULE}" for grade in filter(_lacks_a_module, grades)]
+    lines += [
+        f"  To look at: {g.student}. {g.marks['notes'][0]}" for g in grades if g.marks and g.marks["notes"]
+    ]
     if filled:
-        lines.append(f"Marks filled in {out / 'gradebook.csv'}: {filled.count}.")
+        lines.append(f"The gradebook's copy is {out / 'gradebook.csv'}.")
         lines += [f"  Not matched to the gradebook: {student}" for student in filled.unmatched]
         lines += [f"  No submission matched: {student}" for student in filled.absent[:MOST_LISTED]]
         if (more := len(filled.absent) - MOST_LISTED) > 0:

@@ -7,24 +7,23 @@ import zipfile
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
+from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import course_lib
-from course_lib.classroom.catalogue import Lab, all_labs
-from course_lib.classroom.checking import given_code
-from course_lib.classroom.grading.batch import private_files
-from course_lib.classroom.notebooks import Cell, Notebook
+from course_lib.classroom.catalogue import Lab
+from course_lib.classroom.grading.bare_course import bare_course
 from course_lib.errors import ConfigError
 from course_lib.files import write_whole
-from course_lib.folder import FIRST_CHAPTER
+from course_lib.views.transcript import printable
 
 FORMAT, VERSION = "course-autograder", 1
 NEEDED = (
     *("ipython", "ipywidgets", "langchain", "langchain-openai", "langgraph", "langgraph-checkpoint-sqlite"),
     *("langgraph-supervisor", "matplotlib", "orjson", "psutil", "pytest", "python-dotenv", "regex"),
-    *("scikit-learn", "tqdm"),
+    *("genai-prices", "scikit-learn", "tqdm"),
 )
 LINUX = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
 SETUP = """\
@@ -53,9 +52,29 @@ RUN = """\
 #!/usr/bin/env bash
 set -euo pipefail
 root="$(cd "${AUTOGRADER_ROOT:-/autograder}" && pwd)"
+# What stands if this run is killed, as it is when the container runs out of memory or time.
+mkdir -p "$root/results"
+cp "$root/source/unfinished.json" "$root/results/results.json"
 cd "$root/source/course"
 PYTHONPATH="$PWD" exec ../venv/bin/python -m course_lib.classroom.grading.autograder "$root"
 """
+UNFINISHED = (
+    "The autograder did not finish, so this is not your mark. Remove cells that take much time or memory, and "
+    "hand it in again. If that does not help, tell your instructor."
+)
+
+
+def results(output: str, tests: list[dict[str, Any]]) -> dict[str, Any]:
+    """The content of results.json. Gradescope would take text with no stated format for HTML."""
+    formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
+    tests = [test | {"output": printable(test["output"]), "output_format": "text"} for test in tests]
+    return {"output": printable(output), **formats, "tests": tests}
+
+
+def no_marks(lab: Lab, why: str) -> dict[str, Any]:
+    """Gradescope needs a score, and the student can hand it in again at once."""
+    test = {"name": "A notebook that can be marked", "score": 0, "max_score": sum(lab.points.values())}
+    return results(why, [test | {"output": why, "visibility": "visible"}])
 
 
 def export(lab: Lab, path: Path) -> None:
@@ -85,15 +104,11 @@ def _is_ours(path: Path) -> bool:
 def _files(lab: Lab) -> Iterator[tuple[str, str | bytes]]:
     yield "setup.sh", SETUP.replace("@VERSION@", f"{sys.version_info.major}.{sys.version_info.minor}")
     yield "run_autograder", RUN
+    yield "unfinished.json", json.dumps(no_marks(lab, UNFINISHED))
     yield "requirements.txt", "".join(f"{pin}\n" for pin in _pins())
     settings = {"format": FORMAT, "version": VERSION, "lab": lab.number, "private": bool(lab.private)}
     yield "autograder.json", json.dumps(settings)
-    yield f"course/{FIRST_CHAPTER}", _notebook([])  # It marks the course's folder.
-    yield f"course/labs/{lab.starter.name}", _notebook(given_code(lab))
-    for each in all_labs(lab.folder):  # The other labs' checks tell which lab was handed in by mistake.
-        yield f"course/labs/checks/{each.checks.name}", each.checks.read_bytes()
-    for path in private_files(lab):
-        yield f"private/{path.name}", path.read_bytes()
+    yield from bare_course(lab)
     library = Path(course_lib.__file__).parent
     for path in sorted(library.rglob("*")):
         inner = path.relative_to(library)
@@ -101,12 +116,6 @@ def _files(lab: Lab) -> Iterator[tuple[str, str | bytes]]:
         is_left_out = any(p in ("__pycache__", "_course") or p[0] == "." for p in inner.parts)
         if path.is_file() and path.suffix != ".ipynb" and not is_left_out:
             yield f"course/course_lib/{inner.as_posix()}", path.read_bytes()
-
-
-def _notebook(code: list[str]) -> str:
-    stamp = {"checksum": Notebook([Cell("code", source) for source in code], {}).checksum()}
-    cells = [{"cell_type": "code", "source": source} for source in code]
-    return json.dumps({"cells": cells, "metadata": {"course": stamp}})
 
 
 def _pins() -> list[str]:

@@ -16,10 +16,13 @@ h1 { margin-bottom: 0 } h2 { font-size: 1.2rem; margin-top: 2rem } h3 { font-siz
 section { border-left: 5px solid; border-radius: 4px; background: #f5f6f8; padding: .6rem 1rem; margin: 1rem 0 }
 code { font: .9em Menlo, Consolas, monospace; background: #e9ebef; padding: 0 .2em }
 table { border-collapse: collapse; width: 100% } td, th { padding: .3rem .6rem .3rem 0; text-align: left;
-  vertical-align: top } .ruled td, .ruled th { border-bottom: 1px solid #dde0e5 }
+  vertical-align: top }
 .number { text-align: right; white-space: nowrap; width: 1% } .quiet { color: #57606a; font-weight: normal }
 .bar { display: flex; height: 1.7rem; color: #fff; font-size: .85rem; line-height: 1.7rem; text-align: center;
   gap: 1px; white-space: nowrap; print-color-adjust: exact } .bar span { min-width: fit-content }
+.student { border-bottom: 1px solid #dde0e5; padding: .3rem 0 } .student summary { cursor: pointer }
+.student .who, .student .score { display: inline-block; vertical-align: top } .student .who { width: 30% }
+.student .score { width: 3rem } .student > div { margin-left: 1.2rem }
 .name { white-space: nowrap; width: 1% } .key { padding: 0 .5em; color: #fff; white-space: nowrap }
 """
 WORDS = {"passed": "Correct", "partial": "Partly right", "failed": "Wrong", "not_started": "Not started"}
@@ -58,20 +61,23 @@ def page_names(students: Iterable[str]) -> dict[str, str]:
 
 
 def feedback_page(grade: Grade, lab: str) -> bytes:
-    heading = f"<h1><bdi>{attribute(grade.student)}</bdi></h1>"
+    return page(
+        f"Lab {lab}: {grade.student}", f"<h1><bdi>{attribute(grade.student)}</bdi></h1>{feedback(grade, lab)}"
+    )
+
+
+def feedback(grade: Grade, lab: str) -> str:
     if marks := grade.marks:
-        body = (
+        return (
             f"<p><b>Lab {lab}: {marks['score']} of {marks['max_score']} points.</b> "
             f'<span class="quiet">Marked from {attribute(grade.file)}</span></p>'
             + "\n".join(map(_exercise, marks["exercises"]))
             + listing("While your notebook ran", marks["warnings"][:30])
         )
-    else:
-        body = (
-            f'<p><b>Lab {lab} has no mark yet.</b></p><section style="border-color:{LOOKS["partial"][2]}">'
-            f"<h3>Your instructor needs to look at this</h3>{prose(grade.notes[0])}</section>"
-        )
-    return page(f"Lab {lab}: {grade.student}", heading + body)
+    return (
+        f'<p><b>Lab {lab} has no mark yet.</b></p><section style="border-color:{LOOKS["partial"][2]}">'
+        f"<h3>Your instructor needs to look at this</h3>{prose(grade.notes[0])}</section>"
+    )
 
 
 def _exercise(result: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""The marker's end of a child process: starting it, hearing from it, and making sure that it has gone."""
+"""The marker's end of the fork server: starting it, hearing from it, and making sure that it has gone."""
 
 import ast
 import json
@@ -8,7 +8,7 @@ import secrets
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -18,6 +18,10 @@ from time import monotonic
 from typing import Any
 
 import psutil
+
+from course_lib.classroom.catalogue import Lab
+from course_lib.classroom.grading import sandbox
+from course_lib.classroom.grading.bare_course import bare_course
 
 PRIVATE = re.compile(
     r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|^COURSE_(?:MODEL|BASE_URL)|^LANGSMITH_|^LANGCHAIN_",
@@ -35,28 +39,63 @@ SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",
     "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
 }
+RUN, JOB = "course/run", "job"  # The server's folder, and in that a notebook's.
 MAX_LINE = 2_000_000
 Event = dict[str, Any]
 
 
 class Child:
-    def __init__(self, setup: dict[str, Any]) -> None:
+    """A fork server, in a sandbox or not. `folder` is where it runs, as the marker sees it."""
+
+    def __init__(self, lab: Lab, setup: dict[str, Any], hidden: Collection[Path], sandboxed: bool) -> None:
         self._home = TemporaryDirectory(prefix="course-check-", ignore_cleanup_errors=True)
-        self.folder = Path(self._home.name)
+        home, self.sandboxed = Path(self._home.name), sandboxed
+        self.folder = home / RUN
+        self.folder.mkdir(parents=True)
         self._events: SimpleQueue[Event] = SimpleQueue()
         self._secret = secrets.token_hex(16)  # Lines without it come from the notebook, and are dropped.
+        command = [sys.executable, "-P", "-m", "course_lib.classroom.grading.fork_server"]
         environment = {key: value for key, value in os.environ.items() if not PRIVATE.search(key)}
+        if sandboxed:
+            for name, data in bare_course(lab):
+                (home / name).parent.mkdir(parents=True, exist_ok=True)
+                (home / name).write_bytes(data)
+            command = [*sandbox.command(home, RUN, [lab.folder, *hidden]), *command]
+            private = tuple(sandbox.INSIDE / "private" / path.name for path in lab.private)
+            lab, hidden, environment = (
+                Lab(sandbox.INSIDE / "course", lab.stem, private),
+                (),
+                sandbox.environment(),
+            )
         self.process = psutil.Popen(
-            [sys.executable, "-P", "-m", "course_lib.classroom.child"],
+            command,
             cwd=self.folder,
-            env=environment | SETTINGS | {"IPYTHONDIR": str(self.folder)},
+            env=environment | SETTINGS,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl+C is for the marker, which must not take it for a crash.
         )
         Thread(target=self._listen, daemon=True).start()
-        self.send(json.dumps(setup | {"secret": self._secret}))
+        places = {
+            "folder": str(lab.folder.resolve()),
+            "lab": lab.stem,
+            "private": [*map(str, lab.private)],
+            "hidden": [str(path.resolve()) for path in (*lab.private, *hidden)],
+            "temporary": sandbox.TEMPORARY if sandboxed else (),
+        }
+        self.send(setup | places | {"secret": self._secret})
+
+    def find(self, pid: int) -> psutil.Process | None:
+        """One of its processes, by the number that it has for itself. A sandbox has numbers of its own."""
+        with suppress(psutil.Error):
+            if not self.sandboxed:
+                return psutil.Process(pid)
+            for process in self.process.children(recursive=True):
+                with suppress(OSError):
+                    if re.search(rb"NSpid:.*\t%d\n" % pid, Path(f"/proc/{process.pid}/status").read_bytes()):
+                        return process
+        return None
 
     def _listen(self) -> None:
         prefix = self._secret.encode()
@@ -67,9 +106,9 @@ class Child:
                         self._events.put(dict(ast.literal_eval(line[len(prefix) :].decode())))
         self._events.put({"closed": True})
 
-    def send(self, line: str) -> None:
+    def send(self, order: object) -> None:
         with suppress(OSError, ValueError):
-            self.process.stdin.write(f"{line}\n".encode())
+            self.process.stdin.write(f"{json.dumps(order)}\n".encode())
             self.process.stdin.flush()
 
     def hear(self, seconds: float) -> Event:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 START = re.compile(r"(?m)^(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)")
+# These magics run the code that follows them as if they were not there.
+WRAPPERS = re.compile(r"(?m)\A(?:\s*%%(?:time|capture|prun)\b.*)+|^([ \t]*)%time +")
 MOST_PIECES = 100  # That one statement spans, as a prompt does when its lines start at the margin.
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -18,7 +20,7 @@ def split(cell: str, transform: Callable[[str], str]) -> tuple[list[tuple[ast.st
         try:
             tree = ast.parse(text)
         except SyntaxError:  # IPython's own syntax is slow to look for, so it comes second.
-            tree = ast.parse(text := transform(text), "<cell>")
+            tree = ast.parse(text := transform(WRAPPERS.sub(r"\1", text)), "<cell>")
         return [(node, text) for node in tree.body]
 
     try:

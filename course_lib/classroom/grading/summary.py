@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import mean, median
 from typing import Any
-from urllib.parse import quote
 
 from course_lib.classroom.feedback import LOOKS
 from course_lib.classroom.grading.grade import Grade
 from course_lib.classroom.grading.gradebook import Filled
-from course_lib.classroom.grading.pages import WORDS, listing, page, prose
+from course_lib.classroom.grading.pages import WORDS, feedback, listing, page, prose
 from course_lib.views.style import attribute
 from course_lib.views.transcript import shorten
 
@@ -32,11 +31,11 @@ def summary_page(
     body += [f'<p class="quiet">{prose(note)}</p>' for note in notes]
     if worst_first:
         body += [_chart(worst_first), "<h2>Why points were lost</h2>", *map(_reasons, worst_first)]
-    body.append(_students("To review", [grade for grade in grades if not grade.marks]))
+    body.append(_students("To review", lab, [grade for grade in grades if not grade.marks]))
     if book:
         body.append(listing("Not matched to the gradebook", book.unmatched))
         body.append(listing("In the gradebook, with no submission matched", book.absent))
-    body.append(_students("Graded", [grade for grade in grades if grade.marks]))
+    body.append(_students("Graded", lab, [grade for grade in grades if grade.marks]))
     return page(f"Lab {lab}: the class", "\n".join(body))
 
 
@@ -79,11 +78,13 @@ def _reasons(results: Results) -> str:
     return f'<section style="border-color:#9ca3af">{title}<table>{cells}</table></section>' if rows else ""
 
 
-def _students(title: str, grades: Sequence[Grade]) -> str:
+def _students(title: str, lab: str, grades: Sequence[Grade]) -> str:
+    """Each one's feedback is folded in, since JupyterLab's viewer cannot follow a link to another file."""
     rows = "".join(
-        f'<tr><td style="width:30%"><a href="{quote(grade.page)}"><bdi>{attribute(grade.student)}</bdi></a></td>'
-        f'<td class="number">{grade.marks["score"] if grade.marks else ""}</td>'
-        f"<td>{prose(' '.join(['Late.'] * grade.late + grade.notes))}</td></tr>\n"
+        f'<details class="student"><summary><bdi class="who">{attribute(grade.student)}</bdi> '
+        f'<span class="score">{grade.marks["score"] if grade.marks else ""}</span> '
+        f"{prose(' '.join(['Late.'] * grade.late + grade.notes))}</summary><div>{feedback(grade, lab)}"
+        f'<p class="quiet">To hand back: {attribute(grade.page)}</p></div></details>\n'
         for grade in grades
     )
-    return f'<h2>{title}</h2><table class="ruled">{rows}</table>' if rows else ""
+    return f'<h2>{title}</h2><p class="quiet">Click a name for its feedback.</p>{rows}' if rows else ""

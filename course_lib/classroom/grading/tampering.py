@@ -1,6 +1,7 @@
-"""Putting back whatever a notebook replaces in the code that judges it."""
+"""Keeping a notebook from changing how it is judged."""
 
 import builtins
+import re
 import sys
 from collections.abc import Iterable
 from operator import attrgetter, is_
@@ -13,9 +14,28 @@ WATCHED = {
 }
 METHODS = (FunctionType, property, staticmethod, classmethod)
 _code = attrgetter("__code__")
+# Code that opens the marker's own frames or objects could tell the control from the real answer.
+PRYING = re.compile(
+    r"_getframe|currentframe|\bf_(?:back|locals|globals)\b|\bgc\.get_|\bget_(?:objects|referrers)\b|ctypes\.py"
+)
+
+
+class WrongAnswers(dict[str, Any]):
+    """The control: a namespace in which every name is a wrong answer.
+
+    Checks that pass it, after a notebook has run, have been tampered with, by whatever means.
+    """
+
+    def __contains__(self, name: object) -> bool:
+        return True
+
+    def __missing__(self, name: str) -> Any:
+        return lambda *args, **kwargs: "A wrong answer."
 
 
 class Originals:
+    """Puts back whatever a notebook replaces in the code that judges it."""
+
     def __init__(self, own: Iterable[ModuleType]) -> None:
         """The `own` modules have their data watched too. Other modules may change theirs as they run."""
         self.own: set[Any] = {*own}
@@ -58,8 +78,9 @@ class Originals:
     def _mend(self, owner: Any, live: Any, saved: dict[str, Any]) -> list[str]:
         is_class, mended = isinstance(owner, type), []
         for name in [name for name in live if name not in saved]:
-            # An addition matters if it hides an inherited method or a builtin.
-            if hasattr(type(live[name]), "__get__") if is_class else name in self.saved_builtins:
+            # An addition matters if it can act as a method, or hides a builtin.
+            is_method = callable(live[name]) or hasattr(type(live[name]), "__get__")
+            if is_method if is_class else name in self.saved_builtins:
                 delattr(owner, name)
                 mended.append(name)
         for name, value in saved.items():

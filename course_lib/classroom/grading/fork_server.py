@@ -1,13 +1,15 @@
 """The process in which a notebook is marked. It reports each step before it takes it.
 
 It imports the library and collects the checks once. Then it forks for each notebook, or where it cannot, marks one
-and ends. What it reads is a line of setup, and then by turns the path of a job and an order to stop.
+and ends. What it reads is a line of setup, and then orders: to mark the job in its folder, to stop, or to warm up.
 """
 
 import ctypes
 import gc
 import json
 import os
+import random
+import shutil
 import signal
 import sys
 import tempfile
@@ -15,6 +17,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from os import _exit, getpid, write
 from pathlib import Path
 from time import monotonic, sleep
@@ -24,17 +27,16 @@ import psutil
 
 from course_lib import classroom
 from course_lib.classroom import in_notebook, stopping
-from course_lib.classroom.building import solution_of
-from course_lib.classroom.catalogue import Lab
+from course_lib.classroom.catalogue import Exercise, Lab
 from course_lib.classroom.checking import Judge, with_judge
-from course_lib.classroom.grading import fences
 from course_lib.classroom.grading.cells import Cells, ignore, make_shell, stubs_in
-from course_lib.classroom.grading.limits import Limits
-from course_lib.classroom.grading.originals import Originals
-from course_lib.classroom.notebooks import read
-from course_lib.classroom.results import Mistake
+from course_lib.classroom.grading.file_guard import FileGuard
+from course_lib.classroom.grading.limits import Limits, family_of
+from course_lib.classroom.grading.process import JOB
+from course_lib.classroom.grading.tampering import Originals, WrongAnswers
+from course_lib.classroom.results import Mistake, Result
 from course_lib.errors import ConfigError
-from course_lib.folder import shipped_folder
+from course_lib.folder import PACKAGE
 
 MAX_MESSAGE = 2000
 PR_SET_CHILD_SUBREAPER = 36
@@ -50,14 +52,15 @@ class Server:
         self.streams = sys.stdout, sys.stderr
         self.setup = setup = json.loads(self.orders.readline())
         self.lab = Lab(Path(setup["folder"]), setup["lab"], tuple(map(Path, setup["private"])))
-        self.solution = solution_of(self.lab)
+        self.folder = Path.cwd()
+        self.scratch = self.folder / JOB
         self.limits = Limits(**setup["limits"])
         self.pid = getpid()
-        self.doubts: list[str] = []
         sys.path += {str(path.parent) for path in self.lab.private}
         stopping.SECONDS = self.limits.check_seconds
         in_notebook.marking = True
         vars(classroom)["hint"] = vars(in_notebook)["hint"] = ignore
+        os.environ["IPYTHONDIR"] = str(self.folder)
         self.shell = make_shell()
 
     def report(self, **event: Any) -> None:
@@ -67,81 +70,99 @@ class Server:
         while data:
             data = data[write(self.channel, data) :]
 
-    def rehearse(self, judge: Judge) -> None:
-        """Marking the solution loads all that is loaded on first use, which each fork would otherwise repeat."""
-        namespace: dict[str, Any] = {"__name__": "__main__"}
-        for cell in read(self.solution).code if self.solution else ():
-            with suppress(Exception):
-                exec(cell, namespace)
-        for exercise in self.lab.points:
-            if (result := judge.judge(exercise, namespace, ())).status != "passed":
-                self.doubts.append(f"The course's own solution fails `{exercise.name}`: {result.message}")
-        namespace.clear()
-        for module in _check_modules(judge):  # Collected afresh, in case they keep state.
-            sys.modules.pop(module.__name__, None)
-
     def serve(self, judge: Judge) -> None:
-        answers = [exercise.answer for exercise in self.lab.points]
-        self.stubs = stubs_in(judge.given, answers)
-        own = [module for name, module in sys.modules.items() if name.startswith("course_lib.classroom")]
-        self.originals = Originals([*own, *_check_modules(judge)])
+        self.exercises = [*self.lab.points]
+        self.stubs = stubs_in(judge.given, [exercise.answer for exercise in self.exercises])
         if sys.platform == "linux":  # Orphans come here, even those that start a session of their own.
             ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        gc.collect()
-        gc.freeze()  # Or a fork's first collection would copy every page.
-        outline = {exercise.name: judge.outline(exercise) for exercise in self.lab.points}
-        patience = max(exercise.patience for exercise in self.lab.points)
-        self.report(ready=outline, doubts=self.doubts, patience=patience)
+        course = [self.lab.folder / "labs", self.lab.folder / "chapters", PACKAGE]
+        read_only = [*course, *(Path(sys.prefix, name) for name in ("lib", "bin"))]
+        self.guard = FileGuard(self.folder, read_only, map(Path, self.setup["hidden"]))
+        controls = {each.name: _problems(judge.judge(each, WrongAnswers(), ())) for each in self.exercises}
+        if self.setup["warm"]:
+            self.try_starter(judge)
+        self.settle(judge)
+        outline = {exercise.name: judge.outline(exercise) for exercise in self.exercises}
+        patience = max(exercise.patience for exercise in self.exercises)
+        self.report(ready=outline, controls=controls, patience=patience)
         while line := self.orders.readline():
-            job = Path(json.loads(line))
-            if sys.platform == "win32" or not self.setup["fork"]:
+            if modules := json.loads(line).get("import"):
+                for name in modules:
+                    with suppress(Exception):
+                        import_module(name)
+                self.settle(judge)
+                self.report(ready=outline)
+            elif sys.platform == "win32" or not self.setup["fork"]:
                 threading.Thread(target=self.end_with_marker, daemon=True).start()
-                self.mark(judge, job)
+                self.mark(judge)
             elif pid := os.fork():
                 self.orders.readline()
                 _clear_away(pid)
-                self.report(cleared=True)
+                shutil.rmtree(self.scratch, ignore_errors=True)
+                # Whatever a notebook left elsewhere would reach the next, which then gets a new server.
+                self.report(cleared=self.contents() == self.clean)
             else:
                 os.setsid()
                 self.orders.close()
-                self.mark(judge, job)
+                self.mark(judge)
+
+    def try_starter(self, judge: Judge) -> None:
+        """This loads what each fork would otherwise load. The solution would too, but forks would inherit it."""
+        namespace: dict[str, Any] = {"__name__": "__main__"}
+        for cell in judge.given:
+            with suppress(Exception):
+                exec(cell, namespace)
+        for exercise in self.exercises:
+            judge.judge(exercise, namespace, ())
+
+    def settle(self, judge: Judge) -> None:
+        """Notes the state that every fork starts from."""
+        own = [module for name, module in sys.modules.items() if name.startswith("course_lib.classroom")]
+        checks = {cases[0].module for parts in judge.tests.values() for cases in parts}
+        self.originals, self.clean = Originals([*own, *checks]), self.contents()
+        gc.freeze()  # Or a fork's first collection would copy every page.
+
+    def contents(self) -> set[tuple[str, int, frozenset[str]]]:
+        """Of the folders that outlast a notebook."""
+        found = set()
+        for top in (str(self.folder), *self.setup["temporary"]):
+            for place, folders, files in os.walk(top):
+                found.add((place, os.stat(place).st_mode, frozenset(folders + files)))
+                folders[:] = [name for name in folders if not os.path.ismount(os.path.join(place, name))]
+        return found
 
     def end_with_marker(self) -> None:
         self.orders.readline()
         _exit(0)
 
-    def mark(self, judge: Judge, job_file: Path) -> NoReturn:
+    def mark(self, judge: Judge) -> NoReturn:
         try:
             self.pid = getpid()
+            self.move_in()
             self.report(pid=self.pid)
-            job = json.loads(job_file.read_bytes())
-            self.move_in(job_file.parent)
-            sys.path.append("")  # As in a kernel, so that a module made by %%writefile can be imported.
-            self.run(judge, job)
+            self.run(judge, json.loads((self.scratch / JOB).read_bytes()))
         finally:
             _exit(0)  # Without waiting for any thread that the notebook left running.
 
-    def move_in(self, scratch: Path) -> None:
-        self.scratch, self.process = scratch, psutil.Process()
-        self.root = self.process.parent() if self.setup["fork"] else self.process
-        for name in ("work", "tmp"):
-            (scratch / name).mkdir()
-        os.chdir(scratch / "work")
-        tempfile.tempdir = os.environ["TMPDIR"] = str(scratch / "tmp")
+    def move_in(self) -> None:
+        self.process = psutil.Process()
+        self.tidy(sys.getrecursionlimit())
+        tempfile.tempdir = os.environ["TMPDIR"] = str(self.scratch / "tmp")
+        if self.setup["temporary"]:
+            os.environ["HOME"] = tempfile.tempdir
         sys.stdout, sys.stderr = self.streams
         sys.dont_write_bytecode = True
+        sys.path.append("")  # As in a kernel, so that a module beside the notebook can be imported.
+        random.seed(0)  # So that an answer that throws dice always gets the same marks.
+        with suppress(OSError):  # If memory runs out, Linux should end this process and not the marker.
+            Path("/proc/self/oom_score_adj").write_text("1000")
         if sys.platform != "win32":
             import resource
 
             with suppress(ValueError):  # The limit is lower already.
                 resource.setrlimit(resource.RLIMIT_FSIZE, (self.limits.file_bytes,) * 2)
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        course = [self.lab.folder / "labs", self.lab.folder / "chapters", Path(classroom.__path__[0]).parent]
-        read_only = [*course, *(Path(sys.prefix, name) for name in ("lib", "bin"))]
-        solutions = [str(folder / "solutions") for folder in (self.lab.folder, shipped_folder()) if folder]
-        fences.put_up(
-            scratch, map(str, read_only), [*solutions, *self.setup["private"], *self.setup["hidden"]]
-        )
+        self.guard.put_up()
 
     @contextmanager
     def step(self, cell: int, statement: int) -> Iterator[None]:
@@ -152,34 +173,43 @@ class Server:
         os.environ["COURSE_MODEL"] = "fake"
         # The marker looks only now and then, and would blame a later statement.
         taken = monotonic() - started
-        root = self.root if taken > 0.1 else None
-        if taken > 0.005 and (excess := self.limits.excess(self.process, root, self.scratch)):
+        family = family_of(self.process, self.setup["fork"]) if taken > 0.1 else [self.process]
+        if taken > 0.005 and (excess := self.limits.excess(family, self.folder if taken > 0.1 else None)):
             self.report(ending=excess)
-            sleep(60)
+            sleep(600)
 
     def run(self, judge: Judge, job: dict[str, Any]) -> None:
         restore, report, depth = self.originals.restore, self.report, sys.getrecursionlimit()
-        exercises = [exercise for exercise in self.lab.points if exercise.name not in job["done"]]
-        answers = [exercise.answer for exercise in self.lab.points]
+        answers, known = [exercise.answer for exercise in self.exercises], {*sys.modules}
         cells = Cells(self.shell, answers, self.stubs, {*map(tuple, job["left_out"])}, self.step)
         cells.run(job["cells"])
         if replaced := restore():
-            cells.notes.append(f"The notebook replaces {_listed(replaced)}. That was undone for the checks.")
+            cells.notes.insert(
+                0, f"The notebook replaces {_listed(replaced)}. That was undone for the checks."
+            )
         report(problems=cells.problems, notes=cells.notes[:50])
         if threading.active_count() > (1 if self.setup["fork"] else 2):
             stopping.stop_busy_threads()
         judge.after_test = partial(_after_test, restore, report)
-        for exercise in exercises:
+        for exercise in self.exercises:
+            if exercise.name in job["done"]:
+                continue
             report(exercise=exercise.name)
             self.tidy(depth)
-            seen = () if exercise.answer in cells.attempted else job["cells"]
-            result = judge.judge(exercise, self.shell.user_ns, seen)
-            problems = [
-                (part.problem[:MAX_MESSAGE] or "Wrong.") if part.mistake else "" for part in result.parts
-            ]
-            report(result=exercise.name, parts=problems, not_started=result.status == "not_started")
-            if judge.stopped:  # The loop may live on in some thread, so the rest get a new process.
-                return
+            if not self.judge(judge, exercise, job["cells"]):
+                return  # The loop may live on in some thread, so the rest get a new process.
+        report(modules=[name for name in [*sys.modules] if name not in known])
+
+    def judge(self, judge: Judge, exercise: Exercise, cells: list[str]) -> bool:
+        """Reports the result, after that of the control if anything passed. False if a check had to be stopped."""
+        result = judge.judge(exercise, self.shell.user_ns, cells)
+        problems, stopped = _problems(result), judge.stopped is not None
+        if not all(problems):
+            control = judge.judge(exercise, WrongAnswers(), ())
+            self.report(control=exercise.name, parts=_problems(control))
+        not_started = result.status == "not_started"
+        self.report(result=exercise.name, parts=problems, not_started=not_started, stopped=stopped)
+        return not stopped
 
     def tidy(self, depth: int) -> None:
         """Undoes what ordinary cells do to a process."""
@@ -205,8 +235,8 @@ def _listed(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in sorted(names)[:3]) + " and more" * (len(names) > 3)
 
 
-def _check_modules(judge: Judge) -> set[Any]:
-    return {cases[0].module for parts in judge.tests.values() for cases in parts}
+def _problems(result: Result) -> list[str]:
+    return ["" if part.passed else part.problem[:MAX_MESSAGE] or "Wrong." for part in result.parts]
 
 
 def _clear_away(pid: int) -> None:
@@ -228,8 +258,6 @@ def _clear_away(pid: int) -> None:
 def main() -> None:
     server = Server()
     try:
-        if server.setup["rehearse"] and server.solution:
-            with_judge(server.lab, server.rehearse)
         with_judge(server.lab, server.serve)
     except ConfigError as error:
         server.report(refused=str(error))
