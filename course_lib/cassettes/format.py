@@ -13,9 +13,9 @@ from course_lib.cassettes.requests import as_lines
 from course_lib.errors import ConfigError, ProviderError
 from course_lib.files import read_document, write_document
 from course_lib.keys import without_keys
+from course_lib.teams.failures import ENDINGS
 
 VERSION, MAX_BYTES = 1, 50_000_000
-ENDINGS = ("finish_reason", "stop_reason", "incomplete_details")
 
 
 class ToolCall(BaseModel):
@@ -82,6 +82,7 @@ class Exchange(BaseModel):
     model: str = ""
     request: dict[str, Any]
     as_json: bool = False  # Whether the provider was asked for JSON text, and not for a tool call.
+    parsed: bool = False  # Whether `with_structured_output` asked, and not an agent.
     reply: Reply | None = None
     answers: dict[str, Any] | None = None  # A decision model's reply.
     error: Failure | None = None
@@ -102,6 +103,8 @@ class Cassette(BaseModel):
     format: Literal["course-cassette"]
     version: int
     recorded: str  # The date.
+    # The first release left attachments out of requests, and the schemas that some providers send.
+    full_requests: bool = False
     about: dict[str, str] = {}
     calls: list[Exchange]
 

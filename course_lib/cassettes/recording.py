@@ -45,7 +45,14 @@ class Recording(BaseCallbackHandler):
             )
         today, notes = date.today().isoformat(), {key: str(value) for key, value in about.items()}
         save(
-            Cassette(format="course-cassette", version=VERSION, recorded=today, about=notes, calls=calls),
+            Cassette(
+                format="course-cassette",
+                version=VERSION,
+                recorded=today,
+                full_requests=True,
+                about=notes,
+                calls=calls,
+            ),
             Path(path),
         )
 
@@ -63,12 +70,17 @@ class Recording(BaseCallbackHandler):
     def on_chat_model_start(
         self, serialized: Any, messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
     ) -> None:
-        settings = (
-            kwargs.get("invocation_params") or {}
-        )  # Only tools and forms are kept: the rest could hold a key.
-        request = chat_request(messages[0], settings)
+        # Only tools and forms are kept: the rest could hold a key.
+        settings = kwargs.get("invocation_params") or {}
+        # Each provider sends a schema in its own way, but all of them tell callbacks of it here.
+        output = (kwargs.get("options") or {}).get("ls_structured_output_format") or {}
+        method = output.get("kwargs", {}).get("method", "function_calling")
         self._begin(
-            run_id, kwargs.get("metadata"), request=request, as_json=bool(settings.get("response_format"))
+            run_id,
+            kwargs.get("metadata"),
+            request=chat_request(messages[0], settings, output.get("schema")),
+            as_json=bool(settings.get("response_format")) or method != "function_calling",
+            parsed=bool(output),
         )
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:

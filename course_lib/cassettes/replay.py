@@ -1,7 +1,9 @@
 """A cassette as a model. The team and its tools really run, and only the model's replies come from the file."""
 
 import json
+import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
 from difflib import SequenceMatcher, unified_diff
@@ -9,21 +11,34 @@ from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from langchain_core.decisions import BaseDecisionModel, ClassifierResponse
 from langchain_core.exceptions import ModelError
 from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.output_parsers import JsonOutputParser, PydanticOutputParser
+from langchain_core.runnables import Runnable, RunnableBranch
+from langchain_core.utils.pydantic import is_basemodel_subclass
 from pydantic import PrivateAttr, ValidationError
 
 from course_lib.cassettes.format import Cassette, Exchange, Reply, load
-from course_lib.cassettes.requests import Asked, as_lines, chat_request, decision_request
+from course_lib.cassettes.requests import (
+    Asked,
+    as_lines,
+    chat_request,
+    decision_request,
+    form_of,
+    without,
+    without_attachments,
+)
 from course_lib.errors import ConfigError, StopError
 from course_lib.fake import FakeLLM
 from course_lib.fake.model import request_of
 
 MOST_LINES, LONGEST_LINE = 12, 300
+JSON_TEXT = "recorded_json"  # In a reply's metadata: the text that was written for a form.
+Pattern = str | re.Pattern[str]
 
 
 class CassetteError(StopError, ModelError):
@@ -31,16 +46,21 @@ class CassetteError(StopError, ModelError):
 
 
 class Tape:
-    def __init__(self, path: Path) -> None:
-        self.path, self.cassette = path, load(path)
+    def __init__(self, path: Path, ignore: list[re.Pattern[str]]) -> None:
+        self.path, self.cassette, self.ignore = path, load(path), ignore
         self.by_request: dict[tuple[str, ...], list[Exchange]] = {}
         for call in self.cassette.calls:
-            self.by_request.setdefault(tuple(as_lines(call.request)), []).append(call)
+            self.by_request.setdefault(self.key(call.request), []).append(call)
         self.played, self.lock = Counter[tuple[str, ...]](), Lock()
+
+    def key(self, request: Asked) -> tuple[str, ...]:
+        """The lines by which a request is matched."""
+        request = request if self.cassette.full_requests else without_attachments(request)
+        return tuple(as_lines(without(request, self.ignore)))
 
     def play(self, request: Asked) -> Exchange | None:
         """A request that was made several times gets its replies in turn, and then from the first again."""
-        if not (calls := self.by_request.get(key := tuple(as_lines(request)))):
+        if not (calls := self.by_request.get(key := self.key(request))):
             return None
         with self.lock:
             call = calls[self.played[key] % len(calls)]
@@ -49,8 +69,15 @@ class Tape:
             raise call.error.as_error()
         return call
 
+    def play_without_form(self, request: Asked, form: str) -> Exchange | None:
+        """The first release recorded Gemini's, Ollama's and Claude's JSON, but not the form that it filled in."""
+        request = request | {"tools": [tool for tool in request["tools"] if tool["name"] != form]}
+        calls = [] if self.cassette.full_requests else self.by_request.get(self.key(request), [])
+        is_json = any(call.reply and call.reply.text.lstrip().startswith("{") for call in calls)
+        return self.play(request) if is_json else None
+
     def mismatch(self, request: Asked) -> CassetteError:
-        asked = as_lines(request)
+        asked = self.key(request)
         nearest = max(
             self.by_request, key=lambda known: SequenceMatcher(None, known, asked).ratio(), default=()
         )
@@ -73,17 +100,32 @@ class Replay(FakeLLM):
     """A model that replays a cassette.
 
     `otherwise` is a FakeLLM for requests that were not recorded, such as those that follow a guard you added.
+    `ignore` has regular expressions for text that varies between runs, such as today's date.
     """
 
     _tape: Tape = PrivateAttr()
     _otherwise: FakeLLM | None = PrivateAttr()
 
-    def __init__(self, path: str | PathLike[str], *, otherwise: FakeLLM | None = None) -> None:
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        *,
+        otherwise: FakeLLM | None = None,
+        ignore: Pattern | Iterable[Pattern] = (),
+    ) -> None:
         if not isinstance(otherwise, FakeLLM | None):
             raise ConfigError("otherwise must be a FakeLLM, so that a replay never makes a paid call.")
-        tape = Tape(Path(path))
+        given: Any = [ignore] if isinstance(ignore, str | re.Pattern) else ignore
+        try:
+            patterns = [re.compile(pattern) for pattern in given]
+        except (re.error, TypeError) as error:
+            raise ConfigError(
+                f"ignore must be regular expressions ({error}). For plain text, use re.escape(text)."
+            ) from None
+        tape = Tape(Path(path), patterns)
         # An agent asks for a typed report in whichever way its model is able to give one.
-        profile: Any = {"structured_output": True} if any(c.as_json for c in tape.cassette.calls) else None
+        is_native = any(call.as_json and not call.parsed for call in tape.cassette.calls)
+        profile: Any = {"structured_output": True} if is_native else None
         super().__init__(model_name=f"{' and '.join(tape.cassette.models)} (replayed)", profile=profile)
         self._tape, self._otherwise = tape, otherwise
 
@@ -105,25 +147,46 @@ class Replay(FakeLLM):
         """The same cassette's decision model."""
         return _ReplayedClassifier(model=self.model_name, tape=self._tape)
 
+    def with_structured_output(self, schema: Any, *, include_raw: bool = False, **kwargs: Any) -> Runnable:
+        """Reads JSON text with the parser that providers use, so that a bad form gets the same error."""
+        chain: Any = super().with_structured_output(schema, include_raw=include_raw, **kwargs)
+        if include_raw:
+            return cast(Runnable, chain)
+        is_typed = is_basemodel_subclass(schema)
+        parser = PydanticOutputParser(pydantic_object=schema) if is_typed else JsonOutputParser()
+        as_text = (
+            lambda reply: JSON_TEXT in reply.response_metadata,
+            lambda reply: parser.parse(reply.response_metadata[JSON_TEXT]),
+        )
+        return cast(Runnable, chain.first | RunnableBranch(as_text, chain.last))
+
     def _reply(self, messages: list[BaseMessage], settings: dict[str, Any]) -> AIMessage:
         self.requests.append(request_of(messages, settings))
         call = self._tape.play(request := chat_request(messages, settings))
+        tool, as_json = settings.get("answer_tool"), call and call.as_json
+        if call is None and tool:
+            call, as_json = self._tape.play_without_form(request, tool), True
         if call is None or call.reply is None:
             if self._otherwise is None:
                 raise self._tape.mismatch(request)
             return self._otherwise._reply(messages, settings)
-        message = _message(call.reply, settings.get("answer_tool") if call.as_json else None)
+        message = _message(call.reply, tool if as_json else None, (form_of(settings) or {}).get("name"))
         message.response_metadata = {**call.reply.ending, "model_name": call.model}
+        if tool and as_json:
+            message.response_metadata[JSON_TEXT] = call.reply.text
         message.usage_metadata = _usage(call)
         return message
 
 
-def _message(reply: Reply, form: str | None) -> AIMessage:
+def _message(reply: Reply, as_tool: str | None, as_text: str | None) -> AIMessage:
+    """The reply, with its form as a tool call or as JSON text if it is asked for in that way now."""
     text, calls = reply.text, [(call.name, call.args) for call in reply.calls]
-    if form and not calls:  # It was recorded as JSON text, and is asked for here as a tool call.
+    if as_tool and not calls:
         with suppress(ValueError):
             if isinstance(fields := json.loads(text), dict):
-                text, calls = "", [(form, fields)]
+                text, calls = "", [(as_tool, fields)]
+    elif as_text and [name for name, _ in calls] == [as_text]:
+        text, calls = json.dumps(calls[0][1], ensure_ascii=False), []
     made: list[Any] = [
         {"name": name, "args": deepcopy(args), "id": f"call_{uuid4().hex[:10]}"} for name, args in calls
     ]
