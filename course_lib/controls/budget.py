@@ -2,14 +2,16 @@
 
 import logging
 import warnings
+from collections.abc import Mapping
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.exceptions import ModelError
 from langchain_core.outputs import LLMResult
 
+from course_lib.controls.list_prices import list_cost, seller_of
 from course_lib.controls.spend import Spend
 from course_lib.errors import ConfigError, StopError
 from course_lib.teams.messages import reply_in
@@ -38,10 +40,18 @@ class BudgetUnenforceable(BudgetExceeded, ConfigError):
     """A limit was set on something that cannot be measured, so the run is stopped rather than left unlimited."""
 
 
+class _Call(NamedTuple):
+    agent: str
+    model: str | None
+    seller: str | None  # Whose list price applies, if anyone's.
+    parent: UUID | None
+
+
 class Budget(BaseCallbackHandler):
     """One limit for a whole team.
 
     Pass it as `config={"callbacks": [budget]}`. With no limits it only counts. It adds up over runs.
+    A model that is not in `prices` costs its list price, if that is known.
     """
 
     raise_error = True  # Otherwise LangChain logs a callback's error and carries on.
@@ -62,7 +72,7 @@ class Budget(BaseCallbackHandler):
         self.prices = checked(prices)
         self.by_agent: dict[str, Spend] = {}  # Each agent's own calls, without those of its workers.
         self.total = Spend()
-        self._running: dict[UUID, tuple[str, str | None, UUID | None]] = {}
+        self._running: dict[UUID, _Call] = {}
         self._due: dict[UUID, BudgetExceeded] = {}
         self._unmeasured = ""
         self._lock = RLock()
@@ -100,43 +110,57 @@ class Budget(BaseCallbackHandler):
                 return BudgetExceeded(message, dict(self.by_agent))
         return None
 
+    def _cost(
+        self, call: _Call, usage: Mapping[str, Any], reported: str | None, tier: str | None = None
+    ) -> float | None:
+        if price := price_of(self.prices, reported, call.model):
+            return dollars(price, usage["input_tokens"], usage.get("output_tokens"))
+        cost = list_cost(call.seller, reported or call.model, usage, tier)
+        # OpenRouter may answer with a longer spelling. Elsewhere, another name means another model.
+        if cost is None and call.seller == "openrouter":
+            return list_cost(call.seller, call.model, usage, tier)
+        return cost
+
+    def _has_price(self, call: _Call) -> bool:
+        return self._cost(call, {"input_tokens": 0}, None) is not None
+
     def _begin(self, *args: Any, run_id: UUID, parent_run_id: UUID | None = None, **kwargs: Any) -> None:
         metadata = kwargs.get("metadata") or {}
-        agent, model = agent_of(metadata), metadata.get("ls_model_name")
+        call = _Call(agent_of(metadata), metadata.get("ls_model_name"), seller_of(kwargs), parent_run_id)
         with self._lock:  # A request is counted as it starts, so parallel calls cannot slip past together.
-            if self.limits["usd"] is not None and price_of(self.prices, model) is None:
-                raise BudgetUnenforceable(
-                    f"The dollar limit cannot be enforced: {agent} uses {model!r}, which has no known price. "
-                    f"Pass prices={{{model!r}: (dollars_in, dollars_out)}}, for a million tokens each.",
-                    dict(self.by_agent),
-                )
+            if self.limits["usd"] is not None and not self._has_price(call):
+                raise BudgetUnenforceable(_no_price(call.agent, call.model), dict(self.by_agent))
             if objection := self._objection(before_a_call=True):
                 raise objection
-            self._running[run_id] = (agent, model, parent_run_id)
-            self._add(agent, Spend(requests=1))
+            self._running[run_id] = call
+            self._add(call.agent, Spend(requests=1))
 
-    def _finish(self, run_id: UUID, tokens_in: int | None, tokens_out: int | None, name: str | None) -> None:
+    def _finish(
+        self, run_id: UUID, usage: Mapping[str, Any], reported: str | None, tier: str | None = None
+    ) -> None:
         with self._lock:
-            agent, model, parent = self._running.pop(run_id)
-            usd = dollars(price_of(self.prices, name, model), tokens_in, tokens_out)
-            self._add(agent, Spend(0, (tokens_in or 0) + (tokens_out or 0), usd))
+            call, tokens_in = self._running.pop(run_id), usage.get("input_tokens")
+            usd = None if tokens_in is None else self._cost(call, usage, reported, tier)
+            self._add(call.agent, Spend(0, (tokens_in or 0) + (usage.get("output_tokens") or 0), usd))
             if tokens_in is None and (self.limits["tokens"], self.limits["usd"]) != (None, None):
                 self._unmeasured = (
-                    f"The limit cannot be enforced: the model of {agent} reported no token usage. "
+                    f"The limit cannot be enforced: the model of {call.agent} reported no token usage. "
                     "Turn that on (stream_usage=True for ChatOpenAI), or limit requests instead."
                 )
+            elif usd is None and self.limits["usd"] is not None:
+                self._unmeasured = _no_price(call.agent, reported or call.model)
             if objection := self._objection(before_a_call=False):
-                if parent is None:
+                if call.parent is None:
                     raise objection
-                self._due[parent] = objection  # A moment later, once other callbacks have seen the reply.
+                self._due[call.parent] = objection  # Once other callbacks have seen the reply.
 
     on_chat_model_start = on_llm_start = _begin
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         reply = reply_in(response)
         usage = getattr(reply, "usage_metadata", None) or {}
-        name = getattr(reply, "response_metadata", {}).get("model_name")
-        self._finish(run_id, usage.get("input_tokens"), usage.get("output_tokens"), name)
+        about = getattr(reply, "response_metadata", {})
+        self._finish(run_id, usage, about.get("model_name"), about.get("service_tier"))
 
     def on_chain_start(self, *args: Any, **kwargs: Any) -> None:
         if kwargs.get("run_type") == "llm":  # A decision model fires only chain callbacks.
@@ -145,16 +169,15 @@ class Budget(BaseCallbackHandler):
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
         if run_id in self._running:
             usage, name = getattr(outputs, "usage", None) or {}, getattr(outputs, "model", None)
-            self._finish(run_id, usage.get("input_tokens"), usage.get("output_tokens"), name)
+            self._finish(run_id, usage, name)
         elif objection := self._due.pop(run_id, None):
             raise objection
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
-        usage = getattr(
-            getattr(error, "completion", None), "usage", None
-        )  # A cut-off form is still paid for.
-        if usage and run_id in self._running:
-            self._finish(run_id, usage.prompt_tokens, usage.completion_tokens, None)
+        completion: Any = getattr(error, "completion", None)  # A cut-off form is still paid for.
+        if (usage := getattr(completion, "usage", None)) and run_id in self._running:
+            counts = {"input_tokens": usage.prompt_tokens, "output_tokens": usage.completion_tokens}
+            self._finish(run_id, counts, getattr(completion, "model", None))
         self._forget(error, run_id=run_id)
 
     def _forget(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
@@ -163,3 +186,10 @@ class Budget(BaseCallbackHandler):
 
     on_tool_end = on_chain_end  # type: ignore[assignment]
     on_chain_error = on_tool_error = _forget
+
+
+def _no_price(agent: str, model: str | None) -> str:
+    return (
+        f"The dollar limit cannot be enforced: {agent} uses {model!r}, which has no known price. Pass "
+        f"prices={{{model!r}: (dollars_in, dollars_out)}}, for a million tokens each. A command takes --price IN OUT."
+    )

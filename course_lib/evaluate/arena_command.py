@@ -33,8 +33,10 @@ def run(options: Namespace) -> int:
     faults = [*map(_fault, options.faults or ())]
     if faults and any(models_in_use().values()):
         raise ConfigError("Only the simulator can have --faults. Set COURSE_MODEL=fake, or leave them out.")
-    if options.max_usd is not None and not options.price:
-        raise ConfigError("--max-usd needs --price IN OUT, in dollars for a million tokens.")
+    if options.max_usd is not None and not options.price and not models_in_use()[""]:
+        raise ConfigError(
+            "With the simulator, --max-usd needs --price IN OUT, in dollars for a million tokens."
+        )
     budget = Budget(options.max_requests, options.max_tokens, options.max_usd, prices=_prices(options.price))
     if options.out:
         result_folder.prepare(options.out)  # Now, so that a bad folder does not cost a paid run.

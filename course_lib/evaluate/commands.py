@@ -29,8 +29,9 @@ def _add_arena(command: argparse.ArgumentParser) -> None:
     add("--concurrency", type=int, default=4, metavar="N", help="runs at once (default: 4)")
     add("--max-requests", type=int, metavar="N", help="stop after this many model calls in all")
     add("--max-tokens", type=int, metavar="N", help="stop after this many tokens in all")
-    add("--max-usd", type=float, metavar="USD", help="stop after this many dollars; needs --price")
-    add("--price", nargs=2, type=float, metavar=("IN", "OUT"), help="dollars for a million tokens")
+    add("--max-usd", type=float, metavar="USD", help="stop after this many dollars in all")
+    about = "dollars for a million tokens (default: each model's list price, if it is known)"
+    add("--price", nargs=2, type=float, metavar=("IN", "OUT"), help=about)
     add("--out", type=Path, metavar="DIR", help="save CSV files, the chart and the failures' traces here")
     command.set_defaults(run=arena)
 

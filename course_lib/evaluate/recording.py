@@ -6,7 +6,9 @@ from pathlib import Path
 
 from course_lib.cassettes import Recording
 from course_lib.cassettes.format import load
+from course_lib.controls.budget import Budget
 from course_lib.errors import ConfigError, HandoffError, LimitError, RoutingError
+from course_lib.evaluate.contest import FREE
 from course_lib.files import write_whole
 from course_lib.keys import without_keys
 from course_lib.settings import models_in_use
@@ -45,35 +47,46 @@ def record(path: Path, kind: str | None, request: str | None, price: tuple[float
         raise ConfigError(f"{path} does not say how it was made. Give --kind and --request.")
     check_request(request)
     checked({"the model": price} if price else None)
-    shop, recording, trace = Shop(), Recording(), Trace()
+    shop, recording, trace, budget = Shop(), Recording(), Trace(), Budget(prices=FREE)
     team = build_team(kind, shop)
     with suppress(*WORTH_KEEPING):
-        team.invoke({"messages": [("user", request)]}, {"callbacks": [recording, trace]})
+        team.invoke({"messages": [("user", request)]}, {"callbacks": [recording, trace, budget]})
     recording.save(path, kind=kind, request=request)
-    return write_report(path, trace, shop, price)
+    return write_report(path, trace, shop, price, budget.usd)
 
 
-def write_report(path: Path, trace: Trace, shop: Shop, price: tuple[float, float] | None = None) -> Path:
-    """Beside the cassette at `path`."""
+def write_report(
+    path: Path,
+    trace: Trace,
+    shop: Shop,
+    price: tuple[float, float] | None = None,
+    listed: float | None = None,
+) -> Path:
+    """Writes the report beside the cassette at `path`. `listed` is the run's cost at list prices."""
     report = path.with_suffix(".md")
-    write_whole(report, without_keys(_report(path, trace, shop, price)).encode(errors="replace"))
+    write_whole(report, without_keys(_report(path, trace, shop, price, listed)).encode(errors="replace"))
     return report
 
 
-def _report(path: Path, trace: Trace, shop: Shop, price: tuple[float, float] | None) -> str:
+def _report(
+    path: Path, trace: Trace, shop: Shop, price: tuple[float, float] | None, listed: float | None
+) -> str:
     cassette = load(path)
     sent, written = (sum(call.tokens[i] for call in cassette.calls if call.tokens) for i in (0, 1))
     is_whole = all(call.tokens for call in cassette.calls)
-    cost = dollars(price, sent, written) if is_whole else None
+    if (usd := dollars(price, sent, written) if price else listed) is None:
+        cost = "unknown, as no price was given"
+    elif not is_whole:
+        cost = "unknown, as no usage was reported"
+    else:
+        cost = f"${usd:.4f}" + ("" if price else " at list prices")
     facts = {
         "Model": ", ".join(cassette.models).replace("fake", "fake (simulated)"),
         "Date": cassette.recorded,
         "Team": cassette.about["kind"],
         "Model calls": str(len(cassette.calls)),
         "Tokens": f"{sent:,} in, {written:,} out" + ("" if is_whole else " (some calls reported none)"),
-        "Cost": "unknown, as no " + ("usage was reported" if price else "price was given")
-        if cost is None
-        else f"${cost:.4f}",
+        "Cost": cost,
         "Refunds paid": ", ".join(shop.refunds) or "none",
     }
     transcript = repr(trace)

@@ -1,4 +1,4 @@
-"""Prices, which always come from the caller: a list that shipped with the course would go out of date."""
+"""The prices that a caller gives. They win over those in controls/list_prices.py."""
 
 import math
 import re
