@@ -38,13 +38,13 @@ def answer(lab: Lab, number: int) -> nbformat.NotebookNode:
     return notebook
 
 
-def ours(lab: Lab, count: int, jobs: int, folder: Path) -> tuple[float, float]:
+def ours(lab: Lab, count: int, jobs: int, folder: Path, *flags: str) -> tuple[float, float]:
     """Seconds for the whole command, and the peak memory of all its processes in MB."""
     (folder / "in").mkdir(parents=True)
     for number in range(count):
         text = nbformat.v4.writes(answer(lab, number))
         (folder / "in" / f"student{number}.ipynb").write_text(text, encoding="utf-8")
-    options = [folder / "in", "--lab", lab.number, "--out", folder / "out", "--jobs", str(jobs)]
+    options = [folder / "in", "--lab", lab.number, "--out", folder / "out", "--jobs", str(jobs), *flags]
     started, peak, quiet = perf_counter(), 0, subprocess.DEVNULL
     command = [sys.executable, "-m", "course_lib", "grade", *options]
     process = psutil.Popen(command, cwd=ROOT, stdout=quiet, stderr=quiet)
@@ -58,6 +58,21 @@ def ours(lab: Lab, count: int, jobs: int, folder: Path) -> tuple[float, float]:
         assert sum(row["score"] == row["max_score"] for row in csv.DictReader(file)) == count
     shutil.rmtree(folder)
     return taken, peak / 1e6
+
+
+def beside_busy_processes(jobs: int, folder: Path) -> None:
+    """Marks two copies of each solution at once, and fails unless both get full marks."""
+    spin = [sys.executable, "-c", "while True: pass"]
+    busy = [subprocess.Popen(spin) for _ in range(6 * (os.cpu_count() or 1))]
+    try:
+        for lab in all_labs():
+            taken, _ = ours(lab, 2, jobs, folder)
+            print(
+                f"Lab {lab.number} beside {len(busy)} busy processes: full marks, {taken:.0f} s", flush=True
+            )
+    finally:
+        for process in busy:
+            process.kill()
 
 
 def for_nbgrader(lab: Lab, number: int) -> nbformat.NotebookNode:
@@ -127,7 +142,7 @@ def main() -> None:
     parser.add_argument("--large-lab", default="12", help="for ten times the count (default: 12)")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument(
-        "--parts", nargs="+", default=["rate", "scale", "labs"], help="default: rate scale labs"
+        "--parts", nargs="+", default=["rate", "scale", "labs"], help="default: rate scale labs; also busy"
     )
     options = parser.parse_args()
     lab, count, unit = (
@@ -137,11 +152,13 @@ def main() -> None:
     )
     print(f"A cold import takes {unit:.2f} s. Jobs: {options.jobs}.", flush=True)
 
-    def measure(lab: Lab, count: int) -> float:
-        taken, peak = ours(lab, count, options.jobs, Path(folder, "ours"))
+    def measure(lab: Lab, count: int, *flags: str) -> float:
+        taken, peak = ours(lab, count, options.jobs, Path(folder, "ours"), *flags)
         each = taken / count
         print(
-            f"Lab {lab.number} x {count}: {taken:.1f} s, {each:.3f} s each = {each / unit:.2f} imports, {peak:.0f} MB",
+            f"Lab {lab.number} x {count}",
+            *flags,
+            f"{taken:.1f} s, {each:.3f} s each = {each / unit:.2f} imports, {peak:.0f} MB",
             flush=True,
         )
         return each
@@ -149,12 +166,16 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         if "rate" in options.parts:
             each = measure(lab, count)
+            if shutil.which("bwrap"):
+                measure(lab, count, "--sandbox")
             if options.nbgrader:
                 few = options.nbgrader_count
                 theirs = nbgrader(options.nbgrader, lab, few, Path(folder, "theirs")) / few
                 print(
                     f"nbgrader, lab {lab.number} x {few}: {theirs:.2f} s each, {theirs / each:.1f} times ours"
                 )
+        if "busy" in options.parts:
+            beside_busy_processes(options.jobs, Path(folder, "busy"))
         for size in (count, 10 * count) if "scale" in options.parts else ():
             measure(lab_named(options.large_lab), size)
     for lab in all_labs() if "labs" in options.parts else ():

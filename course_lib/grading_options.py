@@ -76,7 +76,12 @@ def add_grade(parser: argparse.ArgumentParser) -> None:
     add("--column", metavar="NAME", help="the gradebook's column for the marks (default: worked out)")
     add("--max-points", type=_points, metavar="N", help="that column's maximum, if the gradebook has none")
     add("--jobs", type=_count, metavar="N", help="how many to mark at once (default: one a core, up to 8)")
-    add("--timeout", type=_count, metavar="SECONDS", help="of CPU time for a statement (default: 20); a check gets half")
+    add(
+        "--timeout",
+        type=_count,
+        metavar="SECONDS",
+        help="of CPU time for a statement (default: 20); a check gets half",
+    )
     add("--no-fork", action="store_true", help="start Python afresh for each notebook, as on Windows")
     add("--sandbox", action="store_true", help="confine the notebooks with bubblewrap (Linux only)")
     parser.set_defaults(run=grade)

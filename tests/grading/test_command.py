@@ -79,7 +79,9 @@ def test_only_what_has_changed_is_graded_again(folder, marked):
 
 
 def test_an_interrupted_batch_carries_on(folder, marked, monkeypatch):
-    (folder / "in.zip").write_bytes(zipped({f"student{n}.ipynb": saved() for n in range(6)}))
+    (folder / "in.zip").write_bytes(
+        zipped({f"student{n}.ipynb": saved([*STARTER, str(n)]) for n in range(6)})
+    )
 
     def interrupt(*arguments):
         raise KeyboardInterrupt
@@ -92,6 +94,16 @@ def test_an_interrupted_batch_carries_on(folder, marked, monkeypatch):
     marked.clear()
     assert in_full(folder) == 0 and len(marked) == 5
     assert len(rows_in(folder / "out")) == len([*(folder / "out" / "feedback").iterdir()]) == 6
+
+
+def test_the_maximum_can_be_given(folder, marked, capsys):
+    (folder / "book.csv").write_text("Name,Lab 2 (Real)\nann,-\n")
+    options = ["--checks", folder / "checks", "--gradebook", folder / "book.csv"]
+    for more, said, cell in [([], "--max-points N", "-"), (["--max-points", "7,5"], "out of 7.5", "7.50")]:
+        assert grade(folder, *options, *more) == 0 and said in capsys.readouterr().out
+        assert said in (folder / "out" / "summary.html").read_text(encoding="utf-8")
+        assert (folder / "out" / "gradebook.csv").read_text().endswith(f"ann,{cell}\n")
+    assert grade(folder, "--max-points", "5") == 1 and "--gradebook" in capsys.readouterr().err
 
 
 def test_marks_typed_in_by_hand_are_kept(folder, marked):
