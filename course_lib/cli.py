@@ -30,6 +30,10 @@ def lab(options: argparse.Namespace) -> int:
         f"--LabApp.app_settings_dir={PACKAGE / 'jupyter'}",
         *options.rest,
     ]
+    # With no TTY, Jupyter would open terminals as login shells, whose profile drops the PATH that is set below.
+    if os.name == "posix" and not sys.stdout.isatty() and "terminado_settings" not in " ".join(options.rest):
+        shell = {"shell_command": [os.environ.get("SHELL") or "sh"]}
+        command.append(f"--ServerApp.terminado_settings={shell!r}")
     # This environment goes first, so that kernels and terminals use it and not another Python's.
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
     environment = {**os.environ, "PATH": path, "JUPYTER_PREFER_ENV_PATH": "1"}

@@ -113,12 +113,15 @@ def settings() -> Finding:
             if name not in KNOWN and (meant := get_close_matches(name, KNOWN, 1, cutoff=0.9)):
                 return Finding(f"{name} is not one of the course's settings", f"rename it to {meant[0]}.")
         source = f", with settings from {env_file()}" if env_file() and any(models_in_use().values()) else ""
+        cap = ""
         for role, choice in models_in_use().items():
             if choice:  # Building one makes no request, but finds a missing key or package.
                 from course_lib.models import get_classifier, get_model
+                from course_lib.providers.meter import METER
 
                 get_classifier() if role == DECISION else get_model(role or "any other role")
-        return Finding(f"The model is {describe_models()}{source}")
+                cap = f", and a cap of {METER.cap:,} tokens"
+        return Finding(f"The model is {describe_models()}{source}{cap}")
     except TeamError as error:
         return _as_finding(error)
 

@@ -1,6 +1,11 @@
 """Where the course is, and how it was started."""
 
+import os
+import shlex
+import shutil
+import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from course_lib.errors import ConfigError
@@ -10,9 +15,19 @@ PACKAGE = Path(__file__).resolve().parent
 PACKAGED = PACKAGE / "_course"  # Only a wheel has it.
 
 
-def command() -> str:
-    """The `course` command, as this user types it."""
-    return "python run.py" if Path(sys.prefix).name == ".course-env" else "course"
+def command(folder: Path | None = None) -> str:
+    """What to type to run the `course` command of this environment, in `folder` or else the current one."""
+    found = shutil.which("course")
+    if found and Path(found).resolve().parent == Path(sysconfig.get_path("scripts")).resolve():
+        return "course"
+    words = [sys.executable, "-m", "course_lib"]
+    launcher = Path(sys.prefix).resolve().with_name("run.py")
+    python = next(filter(shutil.which, ("python", "python3")), None)
+    if python and Path(sys.prefix).name == ".course-env" and launcher.is_file():
+        here = (folder or Path.cwd()).resolve()
+        is_inside = here.is_relative_to(launcher.parent)
+        words = [python, os.path.relpath(launcher, here) if is_inside else str(launcher)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def shipped_folder() -> Path | None:
@@ -33,6 +48,6 @@ def own_folder() -> Path:
     """For commands that let you change things. Work saved inside the package would be lost in an upgrade."""
     if (folder := course_folder()) == PACKAGED:
         raise ConfigError(
-            f"There is no copy of the course in {Path.cwd()}. Change to yours, or make one with `course init DIR`."
+            f"There is no copy of the course in {Path.cwd()}. Change to yours, or make one with `{command()} init DIR`."
         )
     return folder

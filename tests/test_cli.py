@@ -81,7 +81,7 @@ def test_importing_the_library_loads_nothing_heavy():
     )
     loaded = set(python("-c", code).stdout.split())
     assert "course_lib.teams.swarm" in loaded
-    assert not loaded & {"matplotlib", "ipywidgets", "sklearn", "openai", "IPython"}
+    assert not loaded & {"matplotlib", "ipywidgets", "sklearn", "openai", "IPython", "genai_prices"}
 
 
 def test_the_tests_are_kept_offline():

@@ -16,7 +16,7 @@ import run
 def step(title, command, remedy, real=run.step):
     tool = "uv" if command[0] == "uv" else command[2]
     with open(run.ROOT / "steps", "a") as file:
-        file.write(tool + " ")
+        file.write(tool + ("+added " if run.ADDED.name in command else " "))
     if tool == "venv":
         return real(title, [*command, "--without-pip"], remedy)
     site = subprocess.check_output([run.PYTHON, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"])
@@ -81,6 +81,16 @@ def test_an_update_keeps_the_environment_and_a_move_makes_it_again(copy):
     moved = copy.rename(copy.with_name("moved"))
     assert launch(moved)[1] == 7
     assert steps(moved)[3:] == ["venv", "pip"]
+
+
+def test_added_providers_are_installed_again_and_cannot_stop_the_course(copy):
+    (copy / ".course-env.txt").write_text("langchain-anthropic\n")
+    launch(copy)
+    (copy / "constraints.txt").write_text("langchain==9\n")
+    (copy / "pip_does").write_text("raise SystemExit(open('steps').read().endswith('+added '))")
+    output, status = launch(copy)
+    assert steps(copy) == ["venv", "pip", "pip+added", "pip", "pip+added"]
+    assert status == 7 and "python run.py install NAME" in output
 
 
 @pytest.mark.parametrize(("uv_does", "used"), [("pass", ["uv"]), ("raise SystemExit(2)", ["uv", "pip"])])

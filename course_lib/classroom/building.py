@@ -11,7 +11,7 @@ from course_lib.classroom.catalogue import Lab
 from course_lib.classroom.notebooks import KERNEL, VERSION, Cell, Notebook, is_as_released, read
 from course_lib.errors import ConfigError
 from course_lib.files import write_whole
-from course_lib.folder import shipped_folder
+from course_lib.folder import command, shipped_folder
 
 MARKER = re.compile(r"\s*# --- (solution|starter|end)\s*")
 MAY_FOLLOW = {"end": {"solution"}, "solution": {"starter", "end"}, "starter": {"end"}}
@@ -77,8 +77,8 @@ def build(lab: Lab) -> bool:
         return False
     if lab.starter.exists() and not is_as_released(lab.starter):
         raise ConfigError(
-            f"{lab.starter} has been edited, so it was left alone. `course reset {lab.number}` keeps a backup "
-            "and then rebuilds it."
+            f"{lab.starter} has been edited, so it was left alone. `{command()} reset {lab.number}` keeps a "
+            "backup and then rebuilds it."
         )
     _write(starter_of(lab), lab.starter)
     return True

@@ -1,6 +1,5 @@
 """Running an exercise's pytest checks on a notebook's own objects."""
 
-import ast
 import builtins
 import inspect
 import io
@@ -10,6 +9,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,14 @@ import pytest
 
 from course_lib.classroom.building import solution_of, starter_of
 from course_lib.classroom.catalogue import Exercise, Lab
+from course_lib.classroom.causes import with_causes
+from course_lib.classroom.definitions import UNREADABLE, Definitions
 from course_lib.classroom.notebooks import is_as_released, read
-from course_lib.classroom.results import Mistake, NotStarted, Part, Result
+from course_lib.classroom.results import Foul, Mistake, NotRun, NotStarted, Part, Result
 from course_lib.classroom.stopping import Stopped, run_with_limits
 from course_lib.errors import ConfigError
 from course_lib.fake import ScriptError
+from course_lib.keys import without_keys
 from course_lib.views.tracing.reading import error_text
 from course_lib.views.transcript import shorten
 
@@ -37,6 +40,7 @@ READY_MADE = (
     *("langgraph_swarm.swarm", "langgraph_swarm.handoff"),
 )
 SETTINGS = Path(__file__).with_name("checks.ini")
+MOST_PRINTED = 2000  # Characters, for each part.
 UNUSED_PLUGINS = (
     "cacheprovider",
     "faulthandler",
@@ -55,7 +59,7 @@ class Answers:
 
     def __getattr__(self, name: str) -> Any:
         if name not in self._namespace:
-            raise NotStarted(f"`{name}` is not defined. Run the cell that defines it, and keep that name.")
+            raise NotRun(f"`{name}` is not defined. Run the cell that defines it, and keep that name.")
         if self._namespace[name] is ...:
             raise NotStarted(f"`{name}` is still `...`. Write your answer in its place, and run that cell.")
         return self._namespace[name]
@@ -64,8 +68,10 @@ class Answers:
 class Judge:
     """A pytest plugin that collects a lab's checks once, and hands itself to `work` to run them."""
 
-    def __init__(self, lab: Lab, work: Callable[["Judge"], None]) -> None:
-        self.lab, self.work = lab, work
+    def __init__(
+        self, lab: Lab, work: Callable[["Judge"], None], ids: Mapping[int, str] | None = None
+    ) -> None:
+        self.lab, self.work, self.ids = lab, work, ids
         self.given = given_code(lab)
         # An exercise's parts, each with its cases: several, if the test is parametrized.
         self.tests: dict[str, list[list[pytest.Function]]] = {}
@@ -74,6 +80,9 @@ class Judge:
         self.outcomes: list[Mistake | None] = []
         self.stopped: Mistake | None = None
         self.after_test: Callable[[], Mistake | None] = lambda: None
+        self.code = Definitions((), (), ())
+        self.results: dict[str, Result | None] = {}  # Of the exercises judged on that code.
+        self.printed = _Printed()
         self.failure: Exception | None = ConfigError(f"pytest could not start on {lab.checks}.")
 
     @pytest.fixture
@@ -110,28 +119,55 @@ class Judge:
         return [{"goal": part.goal, "points": part.points, "private": private} for part, private in parts]
 
     def judge(self, exercise: Exercise, namespace: Mapping[str, Any], cells: Sequence[str]) -> Result:
+        """Runs an exercise's checks. `cells` is the code behind `namespace`, and serves only to explain a failure."""
+        result = self._run(exercise, namespace)
+        if not cells:
+            return result
+        if self.code.cells != cells:
+            answers = [known.answer for known in self.lab.points]
+            self.code, self.results = Definitions(cells, self.given, answers, self.ids), {}
+        self.results[exercise.name] = (
+            None  # So that two answers that use each other do not wait for each other.
+        )
+        if result.score < result.max_score:
+            with suppress(*UNREADABLE):
+                result = with_causes(result, exercise, self.lab, self.code, self.result_of)
+        self.results[exercise.name] = result
+        return result
+
+    def result_of(self, exercise: Exercise) -> Result | None:
+        """A result that is known. Only in a notebook is one worked out: in the marker, a crash would cost marks."""
+        if exercise.name not in self.results and self.ids is not None:
+            self.judge(exercise, self.namespace, self.code.cells)
+        return self.results.get(exercise.name)
+
+    def _run(self, exercise: Exercise, namespace: Mapping[str, Any]) -> Result:
         self.namespace, self.stopped = namespace, None
         self.by_hand, self.patience = exercise.by_hand, exercise.patience
         parts = []
         for items in self.tests[exercise.name]:
-            self.outcomes = []
+            self.outcomes, self.printed = [], _Printed()
             for item in items:
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
             if len(self.outcomes) != len(items):
                 raise self._incomplete()
-            parts.append(_part(items, next((found for found in self.outcomes if found is not None), None)))
-        result = Result(exercise.name, parts)
-        if result.score or (given := _defining_cell(exercise.answer, self.given)) is None:
-            return result
-        return Result(exercise.name, parts, given == _defining_cell(exercise.answer, cells))
+            part = _part(items, next((found for found in self.outcomes if found is not None), None))
+            parts.append(part if self.ids is None else replace(part, printed=self.printed.text()))
+        return Result(exercise.name, parts)
 
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool:
         test, mistake, after_test = pyfuncitem.obj, self.stopped, self.after_test
         if mistake is None:  # One endless loop is enough to wait for.
             arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}
-            with _off_limits(self.by_hand) as used:
+            with (
+                _off_limits(self.by_hand) as used,
+                redirect_stdout(self.printed),
+                redirect_stderr(self.printed),
+            ):
                 error = run_with_limits(partial(test, **arguments), self.patience)
-            if (mistake := after_test()) is None and (used or error is not None):
+            if (tampering := after_test()) is not None:
+                mistake = Foul(str(tampering))
+            elif used or error is not None:
                 mistake = used[0] if used else self.explain(error)
             self.stopped = mistake if isinstance(error, Stopped) else None
         self.outcomes.append(mistake)
@@ -158,7 +194,12 @@ class Judge:
             f"In `{frame[0].name}`{line}, your code raised" if frame else "With your answer, the run raised"
         )
         advice = _state_advice(error, frame[0].line if frame else "")
+        if isinstance(error, NameError) and self.ids is not None and self._is_given(str(error.name)):
+            advice = ". Run the cell that defines it. After a restart, every cell has to be run again."
         return Mistake(f"{where} {shorten(error_text(error), 400)}{advice}", trace)
+
+    def _is_given(self, name: str) -> bool:
+        return bool(Definitions((), self.given, ()).in_starter(name))
 
 
 def _part(cases: list[pytest.Function], mistake: Mistake | None = None) -> Part:
@@ -179,7 +220,7 @@ def _off_limits(by_hand: bool) -> Iterator[list[Mistake]]:
 
     def refuse(*args: Any, **kwargs: Any) -> None:
         used.append(
-            Mistake("This exercise is to build the pattern yourself, but your code calls a ready-made one.")
+            Foul("This exercise is to build the pattern yourself, but your code calls a ready-made one.")
         )
         raise used[0]
 
@@ -190,9 +231,25 @@ def _off_limits(by_hand: bool) -> Iterator[list[Mistake]]:
         yield used
 
 
-class _Nowhere(io.TextIOBase):
+class _Printed(io.TextIOBase):
+    """Keeps the start of what any thread writes."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.length = 0
+
     def write(self, text: str) -> int:
+        if (
+            text and self.length < 2 * MOST_PRINTED
+        ):  # More than is shown, so that a key at the cut is still masked.
+            self.pieces.append(str(text[: 2 * MOST_PRINTED]))
+        self.length += len(text)
         return len(text)
+
+    def text(self) -> str:
+        text = without_keys("".join(self.pieces))
+        more = f"\n[Cut here. It printed {self.length:,} characters.]" * (len(text) > MOST_PRINTED)
+        return text[:MOST_PRINTED].rstrip() + more
 
 
 def _no_input(prompt: object = "") -> str:
@@ -202,14 +259,15 @@ def _no_input(prompt: object = "") -> str:
 def run_checks(
     lab: Lab, exercise: Exercise, namespace: Mapping[str, Any], cells: Sequence[str] = ()
 ) -> Result:
-    """`cells` is the code that has been run, oldest first. It only tells "not started" from "wrong"."""
+    """Checks one exercise as a notebook does. `cells` is the code that has been run, oldest first."""
     results: list[Result] = []
-    with_judge(lab, lambda judge: results.append(judge.judge(exercise, namespace, cells)))
+    with_judge(lab, lambda judge: results.append(judge.judge(exercise, namespace, cells)), ids={})
     return results[0]
 
 
-def with_judge(lab: Lab, work: Callable[[Judge], None]) -> None:
-    plugin = Judge(lab, work)
+def with_judge(lab: Lab, work: Callable[[Judge], None], ids: Mapping[int, str] | None = None) -> None:
+    """Collects a lab's checks and calls `work`. A notebook passes the `ids` of the cells that it has run."""
+    plugin = Judge(lab, work, ids)
     arguments = [
         *map(str, (lab.checks, *lab.private)),
         *("-c", str(SETTINGS), "--rootdir", str(lab.checks.parent), "--noconftest"),
@@ -219,8 +277,8 @@ def with_judge(lab: Lab, work: Callable[[Judge], None]) -> None:
         *("--capture=no", "--tb=line", *(f"-pno:{name}" for name in UNUSED_PLUGINS)),
     ]
     with (
-        redirect_stdout(_Nowhere()),
-        redirect_stderr(_Nowhere()),
+        redirect_stdout(_Printed()),
+        redirect_stderr(_Printed()),
         warnings.catch_warnings(action="ignore"),
         patch.object(builtins, "input", _no_input),
         patch.dict(os.environ, PYTEST_ADDOPTS="", PYTEST_PLUGINS="", COURSE_MODEL="fake"),
@@ -237,15 +295,3 @@ def given_code(lab: Lab) -> list[str]:
     if solution_of(lab):
         return starter_of(lab).code
     return read(lab.starter).code if is_as_released(lab.starter) else []
-
-
-def _defining_cell(name: str, cells: Sequence[str]) -> str | None:
-    """The last cell that defines a name, without its comments and layout."""
-    for cell in reversed(cells):
-        with suppress(SyntaxError, ValueError, RecursionError):
-            tree = ast.parse(cell if name in cell else "")
-            for node in tree.body:
-                targets = [node, *getattr(node, "targets", ())]
-                if any(name in (getattr(t, "name", None), getattr(t, "id", None)) for t in targets):
-                    return ast.dump(tree)
-    return None

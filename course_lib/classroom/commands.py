@@ -2,14 +2,14 @@
 
 import json
 import textwrap
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from course_lib.classroom import building, notebooks
-from course_lib.classroom.catalogue import Lab, all_labs, lab_named, lab_of
-from course_lib.classroom.feedback import LOOKS, headline
+from course_lib.classroom.catalogue import all_labs, lab_named, lab_of
+from course_lib.classroom.feedback import headline, standing_line
 from course_lib.classroom.marking import mark
+from course_lib.classroom.standings import next_step, standings
 from course_lib.errors import ConfigError
 from course_lib.folder import command, own_folder
 from course_lib.views.transcript import printable
@@ -38,38 +38,13 @@ def _report(marks: dict[str, Any]) -> str:
     return "\n".join([*lines, *marks["warnings"]])
 
 
-def _standing(lab: Lab) -> tuple[int, str, str]:
-    """A lab's score, its state, and what to do next in it."""
-    chapter = f"chapters/{lab.stem}.ipynb"
-    reading = f"read {chapter}, then " * (lab.folder / chapter).exists()
-    if not lab.starter.exists():
-        return 0, "missing", f"run `{command()} reset {lab.number}` to get labs/{lab.starter.name} back."
-    if notebooks.is_as_released(lab.starter):
-        return 0, "not started", f"{reading}open labs/{lab.starter.name}."
-    try:
-        marks = mark(lab, notebooks.read(lab.starter))
-    except ConfigError as error:
-        return 0, "cannot be read", str(error)
-    state = "  ".join(f"{LOOKS[result['status']][0]} {result['name']}" for result in marks["exercises"])
-    left = [result["name"] for result in marks["exercises"] if result["status"] != "passed"]
-    advice = (
-        f"{left[0]} in labs/{lab.starter.name}. `{command()} check {lab.number}` has the feedback."
-        if left
-        else ""
-    )
-    return marks["score"], state, advice
-
-
 def progress() -> int:
-    labs = all_labs(own_folder())
-    most = [sum(lab.points.values()) for lab in labs]
-    total, advice = 0, ""
-    with ThreadPoolExecutor(2) as pool:
-        for lab, points, (score, state, next_step) in zip(labs, most, pool.map(_standing, labs), strict=True):
-            print(f"{lab.stem:28}{score:3}/{points:<4}{state}", flush=True)
-            total, advice = total + score, advice or next_step
-    print(f"{'Total':28}{total:3}/{sum(most)}")
-    print(f"Next: {advice}" if advice else "Every lab has full marks.")
+    rows = []
+    for row in standings(in_notebook=False):
+        print(standing_line(row), flush=True)
+        rows.append(row)
+    print(f"{'Total':28}{sum(row.score for row in rows):3}/{sum(row.max_score for row in rows)}")
+    print(next_step(rows))
     return 0
 
 
@@ -80,9 +55,18 @@ def reset(name: str) -> int:
         raise ConfigError(
             f"reset only restores the notebooks in labs/. For that, run `{command()} reset {lab.number}`."
         )
-    if backup := building.reset(lab):
-        print(f"Your version is kept as {backup}")
-    print(f"Restored {lab.starter}. If it is open in JupyterLab, choose File > Reload Notebook from Disk.")
+    existed, backup = lab.starter.exists(), building.reset(lab)
+    print(f"Restored {lab.starter}")
+    if backup:
+        print(f"The version that you last saved is kept as {backup}")
+    elif existed:
+        print("The saved file had no edits, so no backup was made.")
+    print(
+        "Edits that you have not saved are in no backup. If the notebook is open in JupyterLab:\n"
+        "  1. To keep them, save first, under another name: File > Save Notebook As.\n"
+        "  2. Open the lab again, or choose File > Reload Notebook from Disk.\n"
+        "  3. Restart the kernel, which still holds your old answers: Kernel > Restart Kernel."
+    )
     return 0
 
 
@@ -92,7 +76,9 @@ def build(names: list[str], only_check: bool) -> int:
     for lab in [*map(lab_named, names)] or all_labs():
         try:
             if only_check and not building.is_current(lab):
-                raise ConfigError(f"{lab.starter} differs from its solution's starter. Run `course build`.")
+                raise ConfigError(
+                    f"{lab.starter} differs from its solution's starter. Run `{command()} build`."
+                )
             print(f"labs/{lab.starter.name}: {'built' if building.build(lab) else 'up to date'}")
         except ConfigError as error:
             failures.append(str(error))

@@ -126,19 +126,19 @@ def tickets_for(seed: int = 0) -> list[Ticket]:
     tickets = []
     for key, rental in rentals.items():
         if rental.status == CLEAN:
-            tickets.append(Ticket(say(key, *refund), [f"refund {key}"], [f"${rental.deposit}"], "refund"))
+            tickets.append(Ticket(say(key, *refund), [f"refund {key}"], [str(rental.deposit)], "refund"))
             question = say(
                 key, "How much is the deposit on rental {}?", "What is the amount of the deposit for {}?"
             )
-            tickets.append(Ticket(question, [], [f"${rental.deposit}"], "question"))
+            tickets.append(Ticket(question, [], [str(rental.deposit)], "question"))
         elif rental.status == DAMAGED:
-            tickets.append(Ticket(say(key, *refund), [], ["not eligible|damaged"], "ineligible"))
+            tickets.append(Ticket(say(key, *refund), [], ["not eligible|ineligible|damage"], "ineligible"))
         else:
             days = random.randint(2, 6)
             text = say(
                 key, f"Extend rental {{}} by {days} days.", f"Can you extend {{}} by {days} days, please?"
             )
-            tickets.append(Ticket(text, [f"extend {key} by {days}"], [f"${days * 47}"], "extension"))
+            tickets.append(Ticket(text, [f"extend {key} by {days}"], [str(days * 47)], "extension"))
     deposits = {f"${rental.deposit}" for rental in rentals.values()}
     return [replace(ticket, never=_untruths(ticket, deposits, rentals)) for ticket in tickets]
 
@@ -146,4 +146,5 @@ def tickets_for(seed: int = 0) -> list[Ticket]:
 def _untruths(ticket: Ticket, deposits: set[str], rentals: dict[str, Rental]) -> list[str]:
     """Other customers' deposits, and a refusal of what was granted."""
     own = {f"${rental.deposit}" for key, rental in rentals.items() if key in ticket.turns[0]}
-    return [*sorted(deposits - own - set(ticket.facts)), *["not eligible"] * (ticket.kind == "refund")]
+    stated = {f"${fact}" for fact in ticket.facts}
+    return [*sorted(deposits - own - stated), *["not eligible"] * (ticket.kind == "refund")]

@@ -2,14 +2,35 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from course_lib.classroom.results import Mistake, NotStarted, Part, Result
 from course_lib.views import style
 from course_lib.views.sequence import sequence_html
-from course_lib.views.style import FIXED, MONO, PALETTE, RED, TINT, View, chip, escape, fold, frame, quiet
+from course_lib.views.style import (
+    FIXED,
+    MONO,
+    PALETTE,
+    RED,
+    TINT,
+    View,
+    chip,
+    escape,
+    fold,
+    frame,
+    paragraph,
+    quiet,
+)
 from course_lib.views.tracing.steps import USER
 from course_lib.views.transcript import printable
 
+if TYPE_CHECKING:
+    from course_lib.classroom.standings import Standing
+
+RUN_THE_CELLS = (
+    "A kernel that has been restarted knows none of your answers, though they are still in the notebook. "
+    "Run the cells again from the top (Run > Run All Cells)."
+)
 # A sign and a word go with each colour.
 LOOKS = {
     "passed": ("✓", "Correct", PALETTE[0]),
@@ -49,48 +70,104 @@ def _routes(mistake: Mistake) -> str:
     return "".join(rows)
 
 
+def _notes(notes: Sequence[str]) -> str:
+    return "".join(f'<div style="margin-top:5px">{_prose(note)}</div>' for note in notes)
+
+
 def _part(part: Part, explained: set[str]) -> str:
     detail = ""
-    if (mistake := part.mistake) and part.problem not in explained:
-        explained.add(part.problem)
+    if (mistake := part.mistake) is not None and part.finding not in explained:
+        explained.add(part.finding)
         run = fold("The run, step by step", sequence_html(mistake.trace)) if mistake.trace else ""
         detail = f"<div>{_prose(str(mistake))}</div>{_routes(mistake)}{run}"
-    points = quiet(f"{0 if mistake else part.points}/{part.points}")
+    if part.printed:
+        detail += f"<div>{quiet('Your code printed:')}</div>{paragraph(part.printed, MONO)}"
+    sign, points = ("✓", part.points) if part.passed else ("✗", 0)
     return (
-        f'<div style="display:flex;margin-top:5px"><b style="min-width:22px">{"✗" if mistake else "✓"}</b>'
-        f'<div style="min-width:0;width:100%"><b>{_prose(part.goal)}</b> {points}{detail}</div></div>'
+        f'<div style="display:flex;margin-top:5px"><b style="min-width:22px">{sign}</b>'
+        f'<div style="min-width:0;width:100%"><b>{_prose(part.goal)}</b> {quiet(f"{points}/{part.points}")}'
+        f"{detail}</div></div>"
     )
 
 
+def sign_and_name(name: str, status: str) -> str:
+    return f"{LOOKS[status][0]} {name}"
+
+
 def headline(name: str, status: str, score: int, max_score: int) -> str:
-    return f"{LOOKS[status][0]} {name}: {LOOKS[status][1].lower()}, {score}/{max_score}"
+    return f"{sign_and_name(name, status)}: {LOOKS[status][1].lower()}, {score}/{max_score}"
 
 
-def result_view(result: Result) -> View:
+def _headline(result: Result) -> str:
+    if result.is_not_run:
+        return f"{sign_and_name(result.name, result.status)}: its cell has not been run"
+    return headline(result.name, result.status, result.score, result.max_score)
+
+
+def result_view(result: Result, warnings: Sequence[str] = ()) -> View:
+    """One exercise's card. `warnings` are about what its cell did to other exercises."""
     sign, word, colour = LOOKS[result.status]
+    word = "Not run" if result.is_not_run else word
     title = f"<b>{sign} {word}</b> {quiet(f'{result.name} · {result.score} of {result.max_score} points')}"
+    notes = [*[RUN_THE_CELLS] * result.is_not_run, *(f"⚠ {warning}" for warning in warnings)]
+    printed = [f"Your code printed:\n{part.printed}" for part in result.parts if part.printed]
     explained: set[str] = set()
-    if all(isinstance(part.mistake, NotStarted) for part in result.parts):
+    body = "".join(_part(part, explained) for part in result.parts)
+    if result.blocked:
+        body = _notes(result.causes) + fold("What the checks saw, which may be that answer's doing", body)
+    elif all(isinstance(part.mistake, NotStarted) for part in result.parts) and not printed:
         body = f"<div>{_prose(result.message)}</div>"
+    elif result.untouched:
+        body = f"<div>This is still the code you were given.</div>{fold('What is wrong with it', body)}"
     else:
-        body = "".join(_part(part, explained) for part in result.parts)
-        if result.status == "not_started":
-            body = f"<div>This is still the code you were given.</div>{fold('What is wrong with it', body)}"
-    if result.status != "passed":
+        body = _notes(result.causes) + body + _notes(result.remarks)
+    body += _notes(notes)
+    if result.status != "passed" and not (result.is_not_run or result.blocked):
         body += (
             f'<div style="margin-top:6px;opacity:0.75">{_prose(f"Stuck? Run `hint({result.name!r})`.")}</div>'
         )
-    text = headline(result.name, result.status, result.score, result.max_score)
-    return View(_card(colour, title, body), printable(f"{text}\n{result.message}"))
+    text = "\n".join([_headline(result), result.message, *notes, *printed])
+    return View(_card(colour, title, body), printable(text))
+
+
+def _marks_card(title: str, score: int, most: int, body: str) -> str:
+    colour = LOOKS["passed" if score == most else "partial" if score else "not_started"][2]
+    return _card(colour, f"<b>{title}</b>", body)
 
 
 def lab_view(number: str, results: Sequence[Result]) -> View:
     score, most = sum(r.score for r in results), sum(r.max_score for r in results)
-    lines = [headline(r.name, r.status, r.score, r.max_score) for r in results]
     title = f"Lab {number}: {score} of {most} points"
-    colour = LOOKS["passed" if score == most else "partial" if score else "not_started"][2]
-    body = "".join(f"<div>{escape(line)}</div>" for line in lines)
-    return View(_card(colour, f"<b>{title}</b>", body), "\n".join([title, *lines]))
+    lines, body = [title], ""
+    for result in results:
+        causes = [cause for cause in result.causes if f"    {cause}" not in lines]
+        lines += [_headline(result), *(f"    {cause}" for cause in causes)]
+        body += f"<div>{escape(_headline(result))}</div>"
+        body += "".join(f'<div style="margin:0 0 5px 22px">{_prose(cause)}</div>' for cause in causes)
+    notes = [RUN_THE_CELLS] * any(result.is_not_run for result in results)
+    return View(_marks_card(title, score, most, body + _notes(notes)), printable("\n".join([*lines, *notes])))
+
+
+def standing_line(row: "Standing") -> str:
+    return f"{row.lab.stem:28}{row.score:3}/{row.max_score:<4}{_state(row)}"
+
+
+def _state(row: "Standing") -> str:
+    return row.state or "  ".join(sign_and_name(*entry) for entry in row.statuses.items())
+
+
+def progress_view(rows: Sequence["Standing"], next_step: str) -> View:
+    score, most = sum(row.score for row in rows), sum(row.max_score for row in rows)
+    title = f"All labs: {score} of {most} points"
+    body = "".join(
+        f'<div style="display:flex"><div style="min-width:210px">{escape(row.lab.stem)}</div>'
+        f'<div style="min-width:52px">{row.score}/{row.max_score}</div>'
+        f"<div>{quiet(_state(row))}</div></div>"
+        for row in rows
+    )
+    notes = ["These are the marks of the notebooks as they were last saved.", next_step]
+    text = "\n".join([title, *map(standing_line, rows), *notes])
+    return View(_marks_card(title, score, most, body + _notes(notes)), printable(text))
 
 
 def hints_view(name: str, hints: Sequence[str], total: int) -> View:

@@ -11,7 +11,7 @@ from course_lib.classroom.catalogue import all_labs
 from course_lib.classroom.notebooks import is_as_released
 from course_lib.errors import ConfigError
 from course_lib.files import read_document, write_whole
-from course_lib.folder import shipped_folder
+from course_lib.folder import command, shipped_folder
 
 RECORD, VERSION, MAX_BYTES = ".course.json", 1, 1_000_000
 UPDATES = "updates"
@@ -22,6 +22,8 @@ COPIED = (
 OPENING = """# A course on multi-agent systems
 
 Run `course lab` in this folder to open chapter 00. After upgrading the package, run `course init .` here.
+If `course` is not found, activate the environment that it was installed in. If you use the launcher in a clone,
+write `python PATH/TO/run.py` for `course`.
 
 """
 
@@ -57,7 +59,7 @@ def init(folder: Path, solutions: bool) -> str:
     lines = [f"{folder}: {counts}."]
     lines += [f"Kept your {name}." for name in done["kept"]]
     lines += [f"Kept your {name}. The new version is {UPDATES}/{name}." for name in done["outdated"]]
-    return "\n".join([*lines, "Change to that folder, and run `course lab`."])
+    return "\n".join([*lines, f"Change to that folder, and run `{command(folder)} lab`."])
 
 
 def _record_of(folder: Path) -> dict[str, str]:

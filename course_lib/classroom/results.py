@@ -20,6 +20,14 @@ class NotStarted(Mistake):
     """There is no answer to judge yet."""
 
 
+class NotRun(NotStarted):
+    """The answer's name is not defined, as after a restart."""
+
+
+class Foul(Mistake):
+    """The answer broke a rule of the exercise. No other answer is to blame for that."""
+
+
 @dataclass(frozen=True)
 class Part:
     """One test of an exercise."""
@@ -27,6 +35,8 @@ class Part:
     goal: str
     points: int
     mistake: Mistake | None = None
+    printed: str = ""  # Kept only in a notebook, since it could give away a private check's inputs.
+    explained: str = ""  # The finding together with its causes, where some are known.
 
     @property
     def passed(self) -> bool:
@@ -34,6 +44,12 @@ class Part:
 
     @property
     def problem(self) -> str:
+        """All that the learner is told."""
+        return self.explained or self.finding
+
+    @property
+    def finding(self) -> str:
+        """What the test itself saw."""
         if (mistake := self.mistake) is None:
             return ""
         if mistake.route is None or mistake.trace is None:
@@ -49,6 +65,9 @@ class Result:
     name: str
     parts: list[Part] = field(default_factory=list)
     untouched: bool = False  # Whether the answer is still the starter's.
+    causes: tuple[str, ...] = ()  # Said before the findings.
+    remarks: tuple[str, ...] = ()  # Possible causes, said after them.
+    blocked: bool = False  # Whether it uses another answer that fails, so that the findings would mislead.
 
     @property
     def score(self) -> int:
@@ -63,7 +82,11 @@ class Result:
         if self.score:
             return "passed" if self.score == self.max_score else "partial"
         waiting = all(isinstance(part.mistake, NotStarted) for part in self.parts)
-        return "not_started" if waiting or self.untouched else "failed"
+        return "not_started" if (waiting and not self.causes) or self.untouched else "failed"
+
+    @property
+    def is_not_run(self) -> bool:
+        return all(isinstance(part.mistake, NotRun) for part in self.parts)
 
     @property
     def message(self) -> str:

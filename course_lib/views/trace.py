@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self
 
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import Runnable
 
+from course_lib.controls.budget import BudgetExceeded
 from course_lib.errors import TeamError
+from course_lib.teams.checks import check_cap
 from course_lib.views.sequence import sequence_html
 from course_lib.views.tracing import storage
 from course_lib.views.tracing.reading import without_keys
@@ -57,19 +61,54 @@ class Trace(Recorder, Record):
         return sequence_html(self)
 
 
+class StepCap(BaseCallbackHandler):
+    """Ends a run after so many nodes, model calls and tool calls, in all its graphs together."""
+
+    raise_error = run_inline = True
+
+    def __init__(self, most: int) -> None:
+        self.most, self.steps, self._lock = most, 0, Lock()
+
+    def _count(self, *args: Any, **kwargs: Any) -> None:
+        with self._lock:
+            self.steps += 1
+            if self.steps > self.most:
+                # Not a LimitError, which would pass for the cap that a learner is writing.
+                raise BudgetExceeded(
+                    f"watch stopped this run after {self.most:,} steps. Look for a loop that has no way out. "
+                    f"If the run is meant to be this long, pass max_steps={10 * self.most}, or None for no cap."
+                )
+
+    on_chat_model_start = on_llm_start = on_tool_start = _count
+
+    def on_chain_start(self, *args: Any, **kwargs: Any) -> None:
+        is_node = any(tag.startswith("graph:step:") for tag in kwargs.get("tags") or ())
+        if is_node or kwargs.get("run_type") == "llm":  # A decision model fires only chain callbacks.
+            self._count()
+
+
 def watch(
-    team: Runnable, *requests: Any, thread: str | None = None, callbacks: Sequence[Any] = (), **kwargs: Any
+    team: Runnable,
+    *requests: Any,
+    thread: str | None = None,
+    callbacks: Sequence[Any] = (),
+    max_steps: int | None = 1000,
+    **kwargs: Any,
 ) -> Trace:
     """Send each request to a team, and return the trace. A `TeamError` ends the trace instead of being raised.
 
-    A request is the user's text, or any input that the team's `invoke` takes. Keywords go to `invoke`.
+    A request is the user's text, or any input that the team's `invoke` takes. Each may take `max_steps` nodes,
+    model calls and tool calls in all. Other keywords go to `invoke`.
     """
+    if max_steps is not None:
+        check_cap("max_steps", max_steps)
     trace = Trace()
-    config: Any = {
-        "callbacks": [*callbacks, trace],
-        "configurable": {} if thread is None else {"thread_id": thread},
-    }
     for request in requests:
+        cap = [] if max_steps is None else [StepCap(max_steps)]
+        config: Any = {
+            "callbacks": [*cap, *callbacks, trace],
+            "configurable": {} if thread is None else {"thread_id": thread},
+        }
         try:
             team.invoke(
                 {"messages": [("user", request)]} if isinstance(request, str) else request, config, **kwargs

@@ -1,6 +1,8 @@
 """`course check`, `progress`, `reset` and `build`, in a copy of the course."""
 
 import json
+import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from course_lib import ConfigError
-from course_lib.classroom import marking, notebooks
+from course_lib.classroom import marking, notebooks, progress
 from course_lib.classroom.building import starter_code
 from course_lib.classroom.catalogue import lab_named
 from course_lib.cli import main
-from course_lib.folder import FIRST_CHAPTER
+from course_lib.folder import FIRST_CHAPTER, command
 from tests.released import ROOT
 
 
@@ -153,6 +155,53 @@ def test_progress_shows_marks_and_what_to_do_next(lab, capsys):
     )
 
 
+def test_progress_in_a_notebook_gives_advice_for_a_notebook(lab, capsys, monkeypatch):
+    lab_named(1).starter.unlink()
+    monkeypatch.chdir("labs")
+    progress()
+    output = capsys.readouterr().out
+    assert "All labs: 0 of" in output and f"`!{command()} reset 01`" in output and "last saved" in output
+
+
+def test_course_check_names_a_redefinition_and_the_exercise_to_mend_first(lab, capsys):
+    copy = "def make_proxy(worker):\n    return lambda state: state['task']"
+    with_cells(lab_named(3), lambda cells: [*cells, copy])
+    proxy, _, help_desk, _ = (result["message"] for result in marks_of("03", capsys)[1]["exercises"])
+    assert proxy.startswith("A later cell redefined `make_proxy`: code cell 13,")
+    assert help_desk.startswith(
+        "This uses `make_proxy`, your answer to the exercise `proxy`, which is not right"
+    )
+
+
+def test_reset_says_what_it_kept_and_what_to_do(lab, capsys):
+    assert main(["reset", "02"]) == 0
+    output = capsys.readouterr().out
+    assert "no backup was made" in output and "is kept" not in output
+    assert output.index("save first") < output.index("Reload") < output.index("Restart the kernel")
+    lab.starter.write_text("mine")
+    assert main(["reset", "02"]) == 0
+    assert "The version that you last saved is kept as" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The commands are quoted for a POSIX shell.")
+def test_the_advised_command_is_one_that_works_there(tmp_path, monkeypatch):
+    clone, tools = tmp_path / "my clone", tmp_path / "bin"
+    for folder in (clone / "labs", tools):
+        folder.mkdir(parents=True)
+    (clone / "run.py").touch()
+    for name in ("python3", "course"):  # This `course` is some other environment's.
+        (tools / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tools))
+    monkeypatch.setattr(sys, "prefix", str(clone / ".course-env"))
+    monkeypatch.chdir(clone)
+    assert (command(), command(clone / "labs")) == ("python3 run.py", "python3 ../run.py")
+    assert shlex.split(command(tmp_path)) == ["python3", str((clone / "run.py").resolve())]
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "venv"))
+    assert shlex.split(command()) == [sys.executable, "-m", "course_lib"]
+    monkeypatch.setattr("sysconfig.get_path", lambda name: str(tools))
+    assert command() == "course"
+
+
 def test_reset_keeps_every_version(lab):
     starter = lab.starter.read_bytes()
     for work in ("first try", "second try"):
@@ -198,7 +247,7 @@ def test_a_learners_notebooks_do_not_turn_the_tests_red(tmp_path, monkeypatch):
     nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "mine.ipynb")
     (tmp_path / "broken.ipynb").write_text("{")
     (tmp_path / "test_other.py").write_text("def test_sum(): assert 1 + 1 == 2")
-    command = [
+    arguments = [
         sys.executable,
         "-m",
         "pytest",
@@ -207,5 +256,5 @@ def test_a_learners_notebooks_do_not_turn_the_tests_red(tmp_path, monkeypatch):
         "-o",
         f"pythonpath='{ROOT.as_posix()}'",
     ]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "1 passed, 2 skipped" in done.stdout, done.stdout

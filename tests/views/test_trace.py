@@ -21,6 +21,40 @@ def story(record):
     return [(step.kind, step.agent, step.to) for step in record.steps if step.kind != "model"]
 
 
+def endless(node):
+    return StateGraph(MessagesState).add_node("a", node).add_edge(START, "a").add_edge("a", "a").compile()
+
+
+def ask_for_ever(state):
+    while True:
+        FakeLLM().invoke("Hello.")
+
+
+def test_watch_ends_a_loop_by_default():
+    trace = watch(endless(lambda state: {}), "Go.")
+    assert trace.runs[-1].status == "failed"
+    assert "after 1,000 steps" in trace.steps[-1].error and "max_steps=10000" in trace.steps[-1].error
+
+
+@pytest.mark.parametrize("node", [ask_for_ever, endless(lambda state: {})], ids=["model", "subgraph"])
+def test_watchs_cap_reaches_inside_a_node(node, caplog):
+    trace = watch(endless(node), "Go.", "Never sent.", max_steps=10)
+    assert [run.status for run in trace.runs] == ["failed"] and "after 10 steps" in trace.steps[-1].error
+    assert trace.calls < 10 and not caplog.records
+
+
+def test_watchs_cap_is_for_each_request_and_can_be_lifted():
+    turns = iter(range(1100))
+    graph = StateGraph(MessagesState).add_node("a", lambda state: {}).add_edge(START, "a")
+    assert [run.status for run in watch(graph.compile(), "One.", "Two.", max_steps=1).runs] == ["done"] * 2
+    graph = StateGraph(MessagesState).add_node(
+        "a", lambda state: Command(goto="a" if next(turns) < 1001 else ())
+    )
+    assert watch(graph.add_edge(START, "a").compile(), "Go.", max_steps=None).runs[-1].status == "done"
+    with pytest.raises(ConfigError, match="max_steps"):
+        watch(graph.compile(), "Go.", max_steps=0)
+
+
 def pay() -> str:
     """Pay."""
     return f"paid: {interrupt('May I pay?')}"

@@ -23,7 +23,9 @@ PATTERNS = (
     r"only (?P<then>\w+) (?P<first>\w+[ai]ble) .*",
 )
 EXCEPTION = re.compile(r",? (?:except|but not)\b", re.IGNORECASE)
-CONDITIONAL = re.compile(r"only if|without|^only \w+ \w+[ai]ble|^(?:never|do not) .* (?:is|are) not")
+CONDITIONAL = re.compile(
+    r"only if|\b(?:never|not|no)\b.* without|^only \w+ \w+[ai]ble|^(?:never|do not) .* (?:is|are) not"
+)
 THIS_FIRST = re.compile(r"\b(?:this|it) (?:tool )?(?:first|before)|^(?:use|call|run) before", re.IGNORECASE)
 CODE_NAME = re.compile(r"\w_\w")
 ANY_CHANGE = {"doing", "acting", "making", "changes"}
