@@ -1,7 +1,10 @@
+import re
+from numbers import Real
+
 from langchain.agents import create_agent
 
 from course_lib import FakeLLM, call
-from course_lib.classroom.expectations import Exercise, expect, expect_route, run, shown
+from course_lib.classroom.expectations import Exercise, Mistake, expect, expect_route, run, shown
 
 wrong_picks = Exercise(
     "wrong_picks",
@@ -79,29 +82,29 @@ def agent_that_picks(plans):
     return create_agent(FakeLLM(respond=respond), [book_massage, reserve_sauna, order_taxi])
 
 
+def expect_picks(nb, plans, cases, wanted):
+    got = nb.wrong_picks(agent_that_picks(plans), dict(cases))
+    expect(isinstance(got, dict), f"Expected a dictionary, but got {shown(got)}.")
+    for request, plan in plans.items():
+        situation = f"For {request!r} the first tool should be {cases[request]!r}, and the agent ran {plan}."
+        outcome = f"Expected {wanted}, but got {shown(got)}."
+        expect(got.get(request, "") == wanted.get(request, ""), f"{situation} {outcome}")
+    message = f"Expected {wanted}, but got {shown(got)}. Each call should start from an empty dictionary."
+    expect(set(got) == set(wanted), message)
+
+
 @wrong_picks.worth(1)
 def test_wrong_first_tools(nb):
     """Lists the requests whose first tool was wrong"""
     plans = {"Sauna": ["reserve_sauna"], "Taxi": ["book_massage"], "Massage": ["order_taxi", "book_massage"]}
     cases = {"Sauna": "reserve_sauna", "Taxi": "order_taxi", "Massage": "book_massage"}
-    got, wanted = (
-        nb.wrong_picks(agent_that_picks(plans), cases),
-        {"Taxi": "book_massage", "Massage": "order_taxi"},
-    )
-    expect(
-        got == wanted,
-        f"The agent ran {plans}, and the cases were {cases}. Expected {wanted}, but got {shown(got)}.",
-    )
+    expect_picks(nb, plans, cases, {"Taxi": "book_massage", "Massage": "order_taxi"})
 
 
 @wrong_picks.worth(1)
 def test_no_tool(nb):
     """Gives None when no tool was run"""
-    got = nb.wrong_picks(agent_that_picks({"A cab": []}), {"A cab": "order_taxi"})
-    expect(
-        got == {"A cab": None},
-        f"No tool was run for 'A cab'. Expected {{'A cab': None}}, but got {shown(got)}.",
-    )
+    expect_picks(nb, {"A cab": []}, {"A cab": "order_taxi"}, {"A cab": None})
 
 
 @tool_costs.worth(2)
@@ -117,6 +120,7 @@ def test_costs(nb):
         isinstance(got, dict) and set(got) == set(wanted),
         f"Expected a dictionary with the keys {list(wanted)}, but got {shown(got)}.",
     )
+    expect(all(isinstance(cost, Real) for cost in got.values()), f"Expected numbers, but got {shown(got)}.")
     excess = {got[name] - wanted[name] for name in wanted}
     expect(
         len(excess) > 1 or min(excess) <= 1,
@@ -124,7 +128,8 @@ def test_costs(nb):
     )
     expect(
         max(map(abs, excess)) <= 1,
-        f"Expected {wanted}, but got {shown(got)}. Measure one call's input tokens.",
+        f"Expected {wanted}, but got {shown(got)}. Measure one call's input tokens with only that tool, "
+        "less those with none.",
     )
 
 
@@ -141,7 +146,6 @@ def hotel(rules, has_room):
         """Cancel a booking."""
         return f"Booking {booking_id} is cancelled."
 
-    expect(isinstance(rules, str), f"`HOTEL_RULES` should be text, but is {shown(rules)}.")
     tools = [check_availability, upgrade_room, cancel_booking]
     return create_agent(FakeLLM(), tools, system_prompt=rules, name="hotel_agent")
 
@@ -150,9 +154,50 @@ def ran(trace):
     return [step.name for step in trace.tool_calls()]
 
 
+NOT = r"\b(?:no|not|never|without|unless|until|unavailable|except|skip|regardless|refuse)\b|n't"
+
+
+def rules_on_availability(rules):
+    sentences = re.split(r"[.;!?\n]", rules.lower().replace("’", "'"))
+    return [sentence for sentence in sentences if re.search(r"availab|check", sentence)]
+
+
+def holds_up_cancelling(rule):
+    return re.search(r"before( you| any| a)? cancel|before( \w+){1,4} or cancel", rule) and not re.search(
+        NOT, rule
+    )
+
+
+def guards_upgrades(rule):
+    """Whether a rule makes an upgrade wait for a free room. Its negations have to cancel out."""
+    rule = re.split(r",|\bbut\b|\band\b", rule)[0] if "cancel" in rule else rule
+    reversals = len(re.findall(rf"{NOT}|before checking|then check|after( you)? upgrad", rule))
+    is_condition = reversals or re.search(r"\b(before|prior|first|only|if|when|requires?)\b", rule)
+    return "upgrad" in rule and is_condition and reversals % 2 == 0 and not re.search(r"\beven\b", rule)
+
+
+def is_plainly_untangled(text):
+    """The simulator misses some wordings that a real model would follow, so these count without a run."""
+    rules = rules_on_availability(text)
+    general = any(
+        re.search(r"always|first", rule) and not re.search(rf"upgrad|cancel|{NOT}", rule) for rule in rules
+    )
+    exempt = any("cancel" in rule and "upgrad" not in rule and re.search(NOT, rule) for rule in rules)
+    forbids = re.search(r"(never|not|n't|only) cancel|cancel[^.\n]* only", text.lower())
+    return not forbids and (exempt if general else any(map(guards_upgrades, rules)))
+
+
 @untangle.worth(2)
 def test_rules(nb):
     """Cancels in a full hotel, and upgrades only when there is a room"""
+    expect(isinstance(nb.HOTEL_RULES, str), f"`HOTEL_RULES` should be text, but is {shown(nb.HOTEL_RULES)}.")
+    for rule in rules_on_availability(nb.HOTEL_RULES):
+        message = (
+            f"“{rule.strip()}” still makes a cancellation wait for a free room. Only upgrades should wait."
+        )
+        expect(not holds_up_cancelling(rule), message)
+    if is_plainly_untangled(nb.HOTEL_RULES):
+        return
     trace = run(hotel(nb.HOTEL_RULES, has_room=False), "Please cancel booking 9052.")
     message = f"The booking was not cancelled: the agent ran {ran(trace)}. Say which action the check comes `before`."
     expect("cancel_booking" in ran(trace), message, trace)
@@ -175,42 +220,71 @@ def test_small(nb):
     """Uses one agent up to the limit, and a team past it"""
     trace = run(nb.organise(FakeLLM(), DEPARTMENTS, 5), "Order a taxi for room 214.")
     message = f"With 5 tools and a limit of 5, expected one agent with them all, but saw {trace.agents}."
-    expect(len(trace.agents) == 1 and len(trace.model_calls()[0].tools) == 5, message, trace)
-    trace = run(nb.organise(FakeLLM(), DEPARTMENTS, 4), "Order a taxi for room 214.")
+    expect(len(trace.agents) == 1, message, trace)
+    got = sorted(trace.model_calls()[0].tool_names)
+    wanted = sorted(tool.__name__ for tools in DEPARTMENTS.values() for tool in tools)
+    message = f"With 5 tools and a limit of 5, expected one agent with the tools {wanted}, but it has {got}."
+    expect(got == wanted, message, trace)
+    trace = run(nb.organise(FakeLLM(), DEPARTMENTS, 4), "Hello!")
     message = "With 5 tools in 3 departments and a limit of 4, expected a team, but one agent did everything."
-    expect(len(trace.agents) > 1, message, trace)
+    expect(not set(wanted) & set(trace.model_calls()[0].tool_names), message, trace)
+
+
+def choose(request):
+    """Sends the request to the desk that it names, under either kind of supervisor."""
+    last, offered = request.messages[-1], request.tool_names
+    if request.schema:
+        return {"reason": "As asked.", "next": last.text if last.text in DEPARTMENTS else "FINISH"}
+    delegation = f"delegate_to_{last.text}"
+    return call(delegation, task="Hello.") if delegation in offered else "Done."
 
 
 @organise.worth(1)
 def test_own_tools(nb):
     """Gives each worker only its department's tools"""
+    team = nb.organise(model := FakeLLM(respond=choose), DEPARTMENTS, 2)
     for name, tools in DEPARTMENTS.items():
-        model = FakeLLM(script=[call(f"delegate_to_{name}", task="Hello."), "Hello.", "Done."])
-        trace = run(nb.organise(model, DEPARTMENTS, 2), "Hello!")
+        earlier = len(model.requests)
+        trace = run(team, name)
+        expect(
+            trace.calls == len(model.requests) - earlier,
+            "Every agent has to use the `model` that it is given.",
+            trace,
+        )
         expect_route(trace, [name], f"A delegation to `{name}` should reach a worker of that name.")
         got, wanted = sorted(trace.model_calls(name)[0].tool_names), sorted(tool.__name__ for tool in tools)
         expect(got == wanted, f"`{name}` should have the tools {wanted}, but has {got}.", trace)
 
 
+SUBJECTS = {"north": ["sauna", "massage"], "east": ["laundry"], "south": ["taxi", "park"]}
+
+
 @organise.worth(2)
 def test_routing(nb):
     """Sends each request to the right desk at the first try"""
-    requests = {
+    team = nb.organise(model := FakeLLM(), DEPARTMENTS, 2)
+    for request, desk in {
         "Park the car of room 305.": "south",
         "Wash the laundry of room 118.": "east",
         "Reserve the sauna for room 402.": "north",
-    }
-    offered = run(nb.organise(FakeLLM(), DEPARTMENTS, 3), "Hello!").model_calls()[0].tools
-    for desk, subject in (("north", "sauna"), ("north", "massage"), ("south", "taxi"), ("south", "park")):
-        about = next((str(tool).lower() for tool in offered if f"delegate_to_{desk}" in str(tool)), "")
-        message = (
-            f"`{desk}` is described without “{subject}”. Build a text that covers all of a desk's tools."
-        )
-        expect(subject in about, message)
-    for request, desk in requests.items():
-        trace = run(nb.organise(FakeLLM(), DEPARTMENTS, 3), request)
-        expect_route(
+    }.items():
+        trace = run(team, request)
+        expect(model.requests, "Every agent has to use the `model` that it is given.", trace)
+        first = model.requests[0]
+        offered = f"{first.system} {first.tools} {first.schema}"
+        expect(
+            desk in offered,
+            f"With a limit of 2, the supervisor should be offered a worker named `{desk}`.",
             trace,
-            [desk],
-            f"For “{request}” the supervisor needs a description that covers all of a desk's tools.",
         )
+        for subject in SUBJECTS[desk]:
+            message = (
+                f"`{desk}` is described without “{subject}”. Build a text that covers all of a desk's tools."
+            )
+            expect(subject in offered.lower(), message, trace)
+        if trace.route[:1] != [desk]:
+            message = (
+                f"“{request}” should go to `{desk}` first. Each description has to cover that desk's own tools, "
+                "and no other's."
+            )
+            raise Mistake(message, trace, [desk])

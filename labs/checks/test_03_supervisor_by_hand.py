@@ -1,6 +1,7 @@
 from functools import cache
 
-from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.runnables import Runnable
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
@@ -42,7 +43,7 @@ private_desk = Exercise(
     "private_desk",
     "build_private_desk",
     (
-        "You need a new supervisor, a new proxy, and `StateGraph(DeskState)`.",
+        "You need a new supervisor and a new proxy, under new names, and `StateGraph(DeskState)`.",
         'The supervisor returns `Command(goto=route.next, update={"task": route.task})`.',
         'The proxy runs the worker on `{"messages": [HumanMessage(state["task"])]}`. Annotate its `state` as '
         "`DeskState`: LangGraph gives a node only the keys of the type that it names.",
@@ -89,33 +90,47 @@ def leader(*plan):
     return FakeLLM(respond=respond)
 
 
+def expect_roster(model, trace):
+    """The form has only the workers' names, so what each does has to be in the prompt, or added to the form."""
+    for request in (request for request in model.requests if request.schema):
+        told = " ".join([*(message.text for message in request.messages), str(request.schema)]).lower()
+        for member in staff():
+            expect(
+                member.description.lower().rstrip(".") in told,
+                f"The supervisor's model had to choose a worker without being told what `{member.name}` does. "
+                "Send it `prompt_for(workers)` first, or a prompt of your own with each worker's description.",
+                trace,
+            )
+
+
+def node_from(maker, node):
+    message = f"`{maker}` should return the node, which is a function, but returned {shown(node)}."
+    expect(callable(node) or isinstance(node, Runnable), message)
+    return node
+
+
 def proxy_result(nb):
-    model = FakeLLM(script=[call("run_diagnostics"), "The jam is cleared."])
+    """Runs the proxy in a graph. Gives whether the supervisor came next, the new messages, and the worker's model."""
+    model, visits = FakeLLM(script=[call("run_diagnostics"), "The jam is cleared."]), []
+    member = make_worker("printer", model, [run_diagnostics], prompt="Mend it.")
+    builder = StateGraph(MessagesState).add_node("printer", node_from("make_proxy", nb.make_proxy(member)))
+    builder.add_node("supervisor", lambda state: visits.append(state)).add_edge(START, "printer")
     said = [HumanMessage(REQUEST), HumanMessage("[Report from vpn] It is back.", name="vpn")]
-    command = nb.make_proxy(make_worker("printer", model, [run_diagnostics], prompt="Mend it."))(
-        {"messages": list(said)}
-    )
-    expect(
-        isinstance(command, Command), f"The proxy should return a `Command`, but returned {shown(command)}."
-    )
-    added = (command.update or {}).get("messages", [])
-    return command, convert_to_messages(added if isinstance(added, list) else [added]), model
+    return visits, builder.compile().invoke({"messages": said})["messages"][2:], model
 
 
 @proxy.worth(1)
 def test_runs_the_worker(nb):
     """Runs the worker on the whole conversation, and goes back"""
-    command, _, model = proxy_result(nb)
+    visits, _, model = proxy_result(nb)
     expect(model.requests, "The worker was never run.")
     sent = [message.text for message in model.requests[0].messages[1:]]
     expect(
         len(sent) == 2 and sent[0] == REQUEST,
         f"The state had a request and a report, but the worker was sent {shown(sent)}.",
     )
-    expect(
-        command.goto in ("supervisor", ["supervisor"]),
-        f"Expected to go to 'supervisor', but `goto` is {shown(command.goto)}.",
-    )
+    message = 'The supervisor did not run after the proxy. Return a `Command` with `goto="supervisor"`.'
+    expect(visits, message)
 
 
 @proxy.worth(1)
@@ -124,7 +139,7 @@ def test_adds_the_report(nb):
     _, added, _ = proxy_result(nb)
     expect(
         len(added) == 1,
-        f"Expected 1 new message, but the update has {len(added)}. Only the report comes back.",
+        f"Expected 1 new message, but the proxy added {len(added)}. Only the report comes back.",
     )
     wanted = "[Report from printer] The jam is cleared."
     expect(added[0].text == wanted, f"Expected {wanted!r}, but got {shown(added[0].text)}.")
@@ -143,7 +158,8 @@ def around(nb, model):
 
         return node
 
-    builder = StateGraph(MessagesState).add_node("supervisor", nb.make_supervisor(model, staff()))
+    supervisor = node_from("make_supervisor", nb.make_supervisor(model, staff()))
+    builder = StateGraph(MessagesState).add_node("supervisor", supervisor)
     for member in staff():
         builder.add_node(member.name, stand_in(member))
     return builder.add_edge(START, "supervisor").compile()
@@ -151,23 +167,32 @@ def around(nb, model):
 
 @fix_supervisor.worth(2)
 def test_moves_on(nb):
-    """Decides from the request and all the reports"""
-    trace = run(around(nb, leader("printer", "vpn")), REQUEST)
+    """Sends the model its prompt, the request and all the reports"""
+    model = leader("printer", "vpn")
+    trace = run(around(nb, model), REQUEST)
     expect_route(
         trace,
         ["printer", "vpn"],
         "The supervisor lost track of the job. It needs the request and every report.",
     )
+    expect_roster(model, trace)
+    message = (
+        "The model wrote the reply without having been sent both reports. Send it the whole conversation."
+    )
+    expect(trace.answer not in ("Summary of 0 reports.", "Summary of 1 reports."), message, trace)
 
 
 @fix_supervisor.worth(1)
 def test_replies(nb):
     """Has the model write a reply on FINISH"""
-    trace = run(around(nb, leader()), REQUEST)
+    team = around(nb, leader())
+    trace = run(team, REQUEST)
     message = (
         f"On `FINISH` the conversation should end with the model's reply, but it ends with “{trace.answer}”"
     )
     expect(trace.answer == "Summary of 0 reports.", message, trace)
+    message = "The reply was added as if the user had said it. Add the model's message itself, not its text."
+    expect(team.invoke({"messages": [HumanMessage(REQUEST)]})["messages"][-1].type == "ai", message, trace)
 
 
 @help_desk.worth(1)
@@ -180,8 +205,10 @@ def test_any_team(nb):
             f"The graph has no node named {name!r}. Take the workers from the `workers` argument.",
         )
     for plan in (["vpn", "printer"], ["phones"]):
-        trace = run(nb.build_help_desk(leader(*plan), staff(), 5), REQUEST)
+        model = leader(*plan)
+        trace = run(nb.build_help_desk(model, staff(), 5), REQUEST)
         expect_route(trace, plan, "The team did not follow its supervisor's routes.")
+        expect_roster(model, trace)
         message = (
             f"Expected the supervisor's reply to all the reports, but the run ended with “{trace.answer}”"
         )
@@ -196,6 +223,7 @@ def test_cap(nb):
         message = (
             f"The supervisor wanted 9 rounds and `max_rounds` was {cap}, but no `LimitError` was raised."
         )
+        expect(trace.route, "No worker ran, so the cap could not be tried.", trace)
         expect(trace.runs[-1].status == "failed", message, trace)
         expect_route(trace, ["vpn"] * cap, f"With `max_rounds={cap}`, exactly {cap} rounds should run.")
         trace = run(nb.build_help_desk(leader(*["vpn"] * cap), staff(), cap), REQUEST, allow=LimitError)
@@ -232,22 +260,25 @@ def test_only_the_task(nb):
     expect_route(trace, ["vpn", "printer"], "The team did not follow its supervisor's routes.")
     for number, name in enumerate(trace.route, 1):
         expect("tulip77" not in sent_to(trace, name), f"`{name}` was sent the user's password.", trace)
-        sent, task = (
-            [message.text for message in trace.seen_by(name)[1:]],
-            f"Job {number}: see to the {name}.",
-        )
+        sent, task = trace.seen_by(name)[1:], f"Job {number}: see to the {name}."
+        texts = [message.text for message in sent]
+        others = (REQUEST, "has mended it", f"Job {number - 1}")
         expect(
-            sent == [task],
-            f"`{name}` should be sent only the route's task, {task!r}, but was sent {shown(sent)}.",
+            len(texts) == 1 and task in texts[0] and not any(other in texts[0] for other in others),
+            f"`{name}` should be sent only the route's task, {task!r}, but was sent {shown(texts)}.",
             trace,
         )
+        message = f"The task should reach `{name}` as a human message, but its type was {sent[0].type!r}."
+        expect(sent[0].type == "human", message, trace)
 
 
 @private_desk.worth(2)
 def test_conversation_is_clean(nb):
-    """Keeps tasks out of the conversation, and replies from the reports"""
-    trace = run(nb.build_private_desk(leader("phones", "vpn"), staff()), REQUEST)
+    """Prompts the supervisor, keeps tasks out of the conversation, and replies from the reports"""
+    model = leader("phones", "vpn")
+    trace = run(nb.build_private_desk(model, staff()), REQUEST)
     expect_route(trace, ["phones", "vpn"], "The team did not follow its supervisor's routes.")
+    expect_roster(model, trace)
     heard = sent_to(trace, "supervisor")
     expect(
         "Job 1" not in heard,

@@ -1,8 +1,12 @@
+import inspect
+import json
+import re
+
 from langchain.agents import create_agent
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, tool
 
 from course_lib import FakeLLM, call, make_worker, tool_supervisor
-from course_lib.classroom.expectations import Exercise, expect, expect_route, run, sent_to, shown
+from course_lib.classroom.expectations import Exercise, Mistake, expect, expect_route, run, sent_to, shown
 
 as_tool = Exercise(
     "as_tool",
@@ -47,6 +51,9 @@ booking_tool = Exercise(
 )
 
 
+REPORT = "The train leaves at 10:15."
+
+
 def search_timetable() -> str:
     """Search the timetable."""
     return "raw timetable rows"
@@ -54,31 +61,60 @@ def search_timetable() -> str:
 
 def rail_desk(name="rail_desk"):
     def respond(request):
-        return (
-            "The train leaves at 10:15." if request.messages[-1].type == "tool" else call("search_timetable")
-        )
+        return REPORT if request.messages[-1].type == "tool" else call("search_timetable")
 
     model = FakeLLM(respond=respond)
     return make_worker(
         name, model, [search_timetable], prompt="Help.", description=f"Trains, from the {name}."
-    ), model
+    )
+
+
+def tool_from(make, worker):
+    """An agent takes a plain function with a docstring for a tool too."""
+    made = make(worker)
+    if inspect.isfunction(made) and made.__doc__:
+        return tool(made)
+    expect(isinstance(made, BaseTool), f"Expected a tool, made with `@tool`, but got {shown(made)}.")
+    return made
+
+
+def expect_arguments(delegation, parameters):
+    required = sorted(delegation.tool_call_schema.model_json_schema().get("required", []))
+    expect(required == parameters, f"The required arguments should be {parameters}, but are {required}.")
 
 
 def looks_right(make, parameters):
     for name in ("rail_desk", "night_desk"):
-        worker, _ = rail_desk(name)
-        tool = make(worker)
-        expect(isinstance(tool, BaseTool), f"Expected a tool, made with `@tool`, but got {shown(tool)}.")
+        worker = rail_desk(name)
+        made = tool_from(make, worker)
         expect(
-            tool.name == f"delegate_to_{name}",
-            f"Expected the name 'delegate_to_{name}', but got {tool.name!r}.",
+            made.name == f"delegate_to_{name}",
+            f"Expected the name 'delegate_to_{name}', but got {made.name!r}.",
         )
         message = (
-            f"Expected the worker's description, {worker.description!r}, but got {shown(tool.description)}."
+            f"Expected the worker's description, {worker.description!r}, but got {shown(made.description)}."
         )
-        expect(worker.description in tool.description, message)
-        required = sorted(tool.tool_call_schema.model_json_schema().get("required", []))
-        expect(required == parameters, f"The required arguments should be {parameters}, but are {required}.")
+        expect(worker.description in made.description, message)
+        expect_arguments(made, parameters)
+
+
+def supervisor_of(delegation):
+    """An agent that calls the tool with the arguments that it is sent as JSON, and answers with the result."""
+
+    def respond(request):
+        last = request.messages[-1]
+        return last.text if last.type == "tool" else call(delegation.name, **json.loads(last.text))
+
+    return create_agent(FakeLLM(respond=respond), [delegation], name="supervisor")
+
+
+def brief_in(trace):
+    return [message for step in trace.model_calls("rail_desk")[:1] for message in step.messages[1:]]
+
+
+def expect_report(trace):
+    message = f"Expected only the report's text, but the supervisor got {shown(trace.answer)}."
+    expect(trace.answer == REPORT, message, trace)
 
 
 @as_tool.worth(1)
@@ -90,100 +126,130 @@ def test_schema(nb):
 @as_tool.worth(1)
 def test_brief_in_report_out(nb):
     """Sends only the task, and returns only the report"""
-    worker, model = rail_desk()
-    tool = nb.as_tool(worker)
-    expect(isinstance(tool, BaseTool), f"Expected a tool, made with `@tool`, but got {shown(tool)}.")
+    delegation = tool_from(nb.as_tool, rail_desk())
+    expect_arguments(delegation, ["task"])
+    supervisor = supervisor_of(delegation)
     for task in ("When is the train to Ghent?", "When is the train to Lille?"):
-        model.requests.clear()
-        got = tool.invoke({"task": task})
-        sent = [message.text for request in model.requests[:1] for message in request.messages[1:]]
-        expect(sent == [task], f"The worker should be sent {[task]}, but was sent {shown(sent)}.")
-        expect(got == "The train leaves at 10:15.", f"Expected only the report's text, but got {shown(got)}.")
+        trace = run(supervisor, json.dumps({"task": task}))
+        sent = [message.text for message in brief_in(trace)]
+        expect(sent == [task], f"The worker should be sent {[task]}, but was sent {shown(sent)}.", trace)
+        message = 'The task should reach the worker as a user\'s message: `("user", task)`.'
+        expect(brief_in(trace)[0].type == "human", message, trace)
+        expect_report(trace)
 
 
-def first_choices(nb, requests):
+# For each tool: its desk, a request for it, and the words by which a description may offer it.
+JOBS = [
+    ("desk_a", "Which gate does the flight of TR-8140 leave from?", r"flight|plane|depart|gate|\bair"),
+    ("desk_a", "Change my seat to 14C on TR-8140.", r"seat|\bsit"),
+    ("desk_b", "Cancel the hotel room of TR-3067.", r"cancel"),
+    ("desk_b", "Please add breakfast to TR-3067.", r"breakfast|meal"),
+    ("desk_c", "Extend the car rental TR-9925 by 2 days.", r"\bcars?\b|rent|vehicle|\bhire"),
+]
+
+
+def offers(description, words):
+    """What follows a "not" in its sentence is no offer."""
+    return re.search(
+        words, re.sub(r"(\b(no|not|never|nothing|except)\b|n['’]t)[^.;)]*", "", description.lower())
+    )
+
+
+def first_choices(nb, desk):
+    """The simulator misreads some descriptions, so it is asked only if their words leave room for doubt."""
     given = nb.DESCRIPTIONS
     names = ["desk_a", "desk_b", "desk_c"]
     expect(
-        isinstance(given, dict) and sorted(given) == names, f"`DESCRIPTIONS` should have the keys {names}."
+        isinstance(given, dict) and set(given) == set(names), f"`DESCRIPTIONS` should have the keys {names}."
     )
     for name, text in given.items():
         expect(
             isinstance(text, str) and len(text) < 120,
             f"The description of `{name}` should be text of under 120 characters.",
         )
-    done = FakeLLM(respond=lambda request: "It is done.")
-    for request, desk in requests.items():
+    for owner, request, words in JOBS:
+        offering = [name for name in names if offers(given[name], words)]
+        if owner != desk or offering == [desk]:
+            continue
+        done = FakeLLM(respond=lambda request: "It is done.")
         # The right desk goes last, so that a supervisor with nothing to go on cannot pick it by luck.
         desks = [
             make_worker(n, done, prompt="Help.", description=given[n]) for n in sorted(names, key=desk.__eq__)
         ]
         trace = run(tool_supervisor(FakeLLM(), desks), request)
-        expect_route(
-            trace,
-            [desk],
-            f"“{request}” went astray. Does the description of `{desk}`, and no other, cover it?",
-        )
+        if trace.route[:1] != [desk]:
+            rivals = " and ".join(f"`{name}`" for name in offering if name != desk)
+            cause = f"It is claimed by {rivals}. " if rivals else "Name each thing that a desk can do. "
+            message = (
+                f"“{request}” went astray. {cause}Does the description of `{desk}`, and no other, cover it?"
+            )
+            raise Mistake(message, trace, [desk])
 
 
 @descriptions.worth(1)
 def test_flights(nb):
-    """Requests about flights reach desk_a"""
-    first_choices(
-        nb,
-        {
-            "Which gate does the flight of TR-8140 leave from?": "desk_a",
-            "Change my seat to 14C on TR-8140.": "desk_a",
-        },
-    )
+    """Requests about flights reach desk_a first"""
+    first_choices(nb, "desk_a")
 
 
 @descriptions.worth(1)
 def test_hotels(nb):
-    """Requests about hotels reach desk_b"""
-    first_choices(
-        nb, {"Cancel the hotel room of TR-3067.": "desk_b", "Please add breakfast to TR-3067.": "desk_b"}
-    )
+    """Requests about hotels reach desk_b first"""
+    first_choices(nb, "desk_b")
 
 
 @descriptions.worth(1)
 def test_cars(nb):
-    """Requests about cars reach desk_c"""
-    first_choices(nb, {"Extend the car rental TR-9925 by 2 days.": "desk_c"})
+    """Requests about cars reach desk_c first"""
+    first_choices(nb, "desk_c")
 
 
 def agency(nb):
+    """A function that sends the learner's agency one request, which its model passes to the rail desk."""
+
     def respond(request):
         last = request.messages[-1]
         return last.text if last.type == "tool" else call("delegate_to_rail_desk", task=last.text)
 
-    return nb.build_agency(FakeLLM(respond=respond), [rail_desk()[0]])
+    model = FakeLLM(respond=respond)
+    team = nb.build_agency(model, [rail_desk("night_desk"), rail_desk()])
+
+    def ask(request, thread):
+        trace = run(team, request, thread=thread)
+        expect(model.requests, "The supervisor has to use the `model` that it is given.", trace)
+        message = (
+            "A call of `delegate_to_rail_desk` should reach that worker. Is there such a tool for each one?"
+        )
+        expect_route(trace, ["rail_desk"], message)
+        return trace
+
+    return ask
 
 
 @fix_agency.worth(2)
 def test_no_leak(nb):
     """Starts each delegation clean"""
-    team = agency(nb)
-    run(team, "My passport is X4471902. When is my train?", thread="first")
-    trace = run(team, "When is the train to Lille?", thread="second")
-    expect_route(trace, ["rail_desk"], "The supervisor's delegation should reach the worker.")
-    message = "The worker was sent an earlier customer's passport number. Something outlives the delegation."
-    expect("X4471902" not in sent_to(trace, "rail_desk"), message, trace)
-    expect("Lille" in sent_to(trace, "rail_desk"), "The worker was not sent its task.", trace)
+    ask = agency(nb)
+    ask("My passport is X4471902. When is my train?", "first")
+    for thread, whose in (("second", "an earlier customer's"), ("first", "an earlier task's")):
+        trace = ask("When is the train to Lille?", thread)
+        message = f"The worker was sent {whose} passport number. Something outlives the delegation."
+        expect("X4471902" not in sent_to(trace, "rail_desk"), message, trace)
+        expect("Lille" in sent_to(trace, "rail_desk"), "The worker was not sent its task.", trace)
 
 
 @fix_agency.worth(1)
 def test_memory(nb):
     """Remembers each conversation under its own thread"""
-    team = agency(nb)
-    run(team, "When is the train to Ghent?", thread="first")
-    trace = run(team, "When is the train to Lille?", thread="second")
+    ask = agency(nb)
+    ask("When is the train to Ghent?", "third")
+    trace = ask("When is the train to Lille?", "fourth")
     expect(
         all("Ghent" not in m.text for m in trace.model_calls()[0].messages),
         "One thread saw another's messages.",
         trace,
     )
-    trace = run(team, "What time was that?", thread="first")
+    trace = ask("What time was that?", "third")
     message = "On a follow-up, the supervisor was not sent the first turn. Which agent needs a checkpointer?"
     expect(any("Ghent" in m.text for m in trace.model_calls()[0].messages), message, trace)
 
@@ -194,48 +260,43 @@ def test_form(nb):
     looks_right(nb.as_booking_tool, ["booking_ref", "task"])
 
 
-def delegate_with(nb, reference):
-    model = FakeLLM(
-        script=[call("delegate_to_rail_desk", task="Find the train.", booking_ref=reference), "Done."]
+def booking_supervisor(nb):
+    """A function that has the learner's tool called with a reference."""
+    delegation = tool_from(nb.as_booking_tool, rail_desk())
+    arguments = sorted(delegation.args)
+    expect(
+        {"booking_ref", "task"} <= set(arguments),
+        f"The tool should take `task` and `booking_ref`, but takes {arguments}.",
     )
-    trace = run(
-        create_agent(model, [nb.as_booking_tool(rail_desk()[0])], name="supervisor"), "When is my train?"
+    supervisor = supervisor_of(delegation)
+    return lambda reference: run(
+        supervisor, json.dumps({"task": "Find the train.", "booking_ref": reference})
     )
-    return trace, model.requests[-1].messages[-1].text
 
 
 @booking_tool.worth(1)
 def test_both_arrive(nb):
     """Puts both in the brief, and returns the report"""
+    delegate_with = booking_supervisor(nb)
     for reference in ("TR-6308", "TR-0047"):
-        trace, result = delegate_with(nb, reference)
-        expect(
-            trace.model_calls("rail_desk"),
-            f"{reference} is a good reference, but the worker was not run.",
-            trace,
-        )
-        sent = [message.text for message in trace.seen_by("rail_desk")[1:]]
+        trace = delegate_with(reference)
+        sent = [message.text for message in brief_in(trace)]
+        expect(sent, f"{reference} is a good reference, but the worker was not run.", trace)
         message = (
             f"Expected one message with the task and {reference}, but the worker was sent {shown(sent)}."
         )
-        expect(len(sent) == 1 and reference in sent[0] and "Find the train." in sent[0], message, trace)
-        expect(
-            result == "The train leaves at 10:15.",
-            f"Expected the worker's report, but got {shown(result)}.",
-            trace,
-        )
+        expect(len(sent) == 1 and reference in sent[0] and "Find the train" in sent[0], message, trace)
+        expect_report(trace)
 
 
 @booking_tool.worth(1)
 def test_bad_references(nb):
     """Turns back a bad reference without running the worker"""
+    delegate_with = booking_supervisor(nb)
     for reference in ("unknown", "", "TR-12", "TR-12345", "TR-ABCD", "XTR-1234"):
-        trace, result = delegate_with(nb, reference)
-        expect(
-            not trace.model_calls("rail_desk"),
-            f"{reference!r} is not a reference, but the worker was run.",
-            trace,
-        )
-        message = f"For {reference!r} the supervisor was told {shown(result)}. Show it the right form, `TR-` included."
-        expect("TR-" in result, message, trace)
-    expect(delegate_with(nb, "TR-6308")[0].model_calls("rail_desk"), "A good reference was turned back too.")
+        trace = delegate_with(reference)
+        expect(not brief_in(trace), f"{reference!r} is not a reference, but the worker was run.", trace)
+        told = shown(trace.answer)
+        message = f"For {reference!r} the supervisor was told {told}. Show it the right form, `TR-` included."
+        expect("TR-" in trace.answer, message, trace)
+    expect(brief_in(delegate_with("TR-6308")), "A good reference was turned back too.")

@@ -1,3 +1,4 @@
+from numbers import Real
 from typing import Any
 
 from langchain_core.decisions import BaseDecisionModel, Choice, ClassifierResponse
@@ -16,6 +17,7 @@ teach_the_classifier = Exercise(
         "Use different words in each letter: rubbish, waste and recycling; fine and ticket; bill and instalment.",
         'The form is `{"bins": ["My rubbish was not collected.", ...], "parking": [...], "tax": [...]}`.',
     ),
+    patience=3,  # The check runs no code of the learner's, but it has to load scikit-learn.
 )
 doubt_the_answer = Exercise(
     "doubt_the_answer",
@@ -88,8 +90,10 @@ def test_sorts(nb):
     is_right = isinstance(examples, dict) and set(examples) == set(UNSEEN)
     expect(is_right, "`LETTERS` should be a dictionary with the keys 'bins', 'parking' and 'tax'.")
     for desk, texts in examples.items():
-        is_enough = isinstance(texts, list | tuple) and len(set(map(str, texts))) >= 5
-        expect(is_enough, f"{desk!r} needs a list of at least five different letters.")
+        is_right = isinstance(texts, list | tuple | set) and all(isinstance(text, str) for text in texts)
+        expect(is_right, f"{desk!r} should have a list of texts, not {shown(texts)}.")
+        number = len({text.strip() for text in texts} - {""})
+        expect(number >= 5, f"{desk!r} needs at least five different letters, and has {number}.")
     question = Choice(instructions="Which desk?", criteria=dict.fromkeys(UNSEEN))
     classifier = LocalClassifier(examples)
     right = {
@@ -123,22 +127,56 @@ def says(choice, confidence):
     }
 
 
-def picks(nb, reply, wanted, situation):
+def ask(nb, reply, minimum=0.5):
+    """What `pick_desk` returns, or the classifier's error if it lets that through."""
     classifier = Fixed(reply=reply)
-    got = nb.pick_desk(classifier, "A tree fell.", OFFICES, 0.5)
-    expect(len(classifier.asked) == 1, f"Ask the classifier once, not {len(classifier.asked)} times.")
+    try:
+        got = nb.pick_desk(classifier, "A tree fell.", dict(OFFICES), minimum)
+    except Exception as error:
+        if isinstance(error, KeyError) and reply == {}:
+            raise Mistake(
+                f"The classifier gave no answer, and your code raised {shown(error)}. Return 'clerk' then."
+            ) from None
+        if not (isinstance(reply, Exception) and isinstance(error, type(reply))):
+            raise
+        got = error
+    times = len(classifier.asked)
+    expect(times == 1, f"Ask the `classifier` that you are given once, not {times} times.")
     state, questions = classifier.asked[0]
-    is_right = "A tree fell." in str(state) and getattr(questions.get("desk"), "criteria", None) == OFFICES
-    expect(is_right, "Send the letter as the state, and a `Choice` named 'desk' whose criteria are `desks`.")
-    expect(got == wanted, f"{situation} Expected {wanted!r}, but got {shown(got)}.")
+    expect("A tree fell." in str(state), f"Send the letter as the state, not {shown(state)}.")
+    expect(
+        "desk" in questions, f"The question should be named 'desk', but you asked {shown(list(questions))}."
+    )
+    criteria = getattr(questions["desk"], "criteria", None)
+    expect(
+        criteria == OFFICES,
+        f"Ask a `Choice` whose criteria are `desks`, which here is {OFFICES}. Yours were {shown(criteria)}.",
+    )
+    return got
+
+
+def picks(nb, reply, wanted, situation, minimum=0.5):
+    got = ask(nb, reply, minimum)
+    expect(
+        not isinstance(got, Exception), f"{situation} Catch `{type(got).__name__}`, and return {wanted!r}."
+    )
+    expect(isinstance(got, str) and got == wanted, f"{situation} Expected {wanted!r}, but got {shown(got)}.")
 
 
 @doubt_the_answer.worth(1)
 def test_confidence(nb):
     """Believes an answer at the minimum confidence, and not below it"""
-    picks(nb, says("parks", 0.9), "parks", "The confidence was 0.9, with a minimum of 0.5.")
-    picks(nb, says("roads", 0.5), "roads", "The confidence was exactly the minimum.")
-    picks(nb, says("parks", 0.4), "clerk", "The confidence was 0.4, with a minimum of 0.5.")
+    for choice, confidence, minimum, wanted in [
+        ("parks", 0.9, 0.5, "parks"),
+        ("roads", 0.5, 0.5, "roads"),
+        ("parks", 0.4, 0.5, "clerk"),
+        ("parks", 0.4, 0.2, "parks"),
+    ]:
+        situation = (
+            f"Of the desks {list(OFFICES)}, the classifier chose {choice!r}. The confidence was {confidence}, "
+            f"and `min_confidence` was {minimum}."
+        )
+        picks(nb, says(choice, confidence), wanted, situation, minimum)
 
 
 @doubt_the_answer.worth(2)
@@ -147,16 +185,24 @@ def test_unusable(nb):
     picks(nb, says("libraries", 0.9), "clerk", "The choice was not one of the desks.")
     picks(nb, {}, "clerk", "There was no answer.")
     picks(nb, ModelRefusalError(), "clerk", "The classifier refused.")
-    try:
-        nb.pick_desk(Fixed(reply=ModelAuthenticationError()), "A tree fell.", OFFICES, 0.5)
-    except ModelAuthenticationError:
-        return
-    raise Mistake("A wrong key was swallowed, so nobody would learn of it. Catch only the refusal.")
+    expect(
+        isinstance(ask(nb, ModelAuthenticationError()), ModelAuthenticationError),
+        "A wrong key was swallowed, so nobody would learn of it. Catch only the refusal.",
+    )
+    expect(
+        ask(nb, says("parks", 1.0)) != "clerk", "Even a certain choice of one of `desks` went to the clerk."
+    )
 
 
 def finds(nb, results, target, wanted):
     got = nb.lowest_threshold(list(results), target)
-    expect(got == wanted, f"For {results} and a target of {target}, expected {wanted}, but got {shown(got)}.")
+    message = f"For {results} and a target of {target}, expected {wanted}, but got {shown(got)}."
+    expect(got is None or isinstance(got, Real), message)
+    for threshold in (wanted, got):
+        if threshold is not None:
+            routed = [was_right for confidence, was_right in results if confidence >= threshold]
+            message += f" A threshold of {threshold} routes {len(routed)}, with {sum(routed)} right."
+    expect(got == wanted, message)
 
 
 @set_the_threshold.worth(2)
@@ -169,22 +215,28 @@ def test_lowest(nb):
 
 @set_the_threshold.worth(1)
 def test_awkward(nb):
-    """Copes with dips, ties and a target that cannot be met"""
+    """Copes with dips, ties, a confidence of 0 and a target that cannot be met"""
     finds(nb, [(0.9, False), (0.6, True), (0.5, True), (0.3, True), (0.1, False)], 0.75, 0.3)
     finds(nb, [(0.6, False), (0.6, True), (0.8, True)], 1.0, 0.8)
+    finds(nb, [(0.5, True), (0.0, True)], 0.9, 0.0)
     finds(nb, [(0.9, False), (0.5, True)], 0.9, None)
     finds(nb, [], 0.9, None)
 
 
 def council(nb):
-    asked = []
+    """A function that sends the learner's router one request, and gives the trace, what `choose` saw and the state."""
+    asked, saver = [], InMemorySaver()
 
     def sign() -> str:
         """Get a signature."""
         return interrupt("Sign?")
 
     def choose(text):
+        expect(isinstance(text, str), f"`choose` takes the message's `.text`, not a {type(text).__name__}.")
         asked.append(text)
+        expect(
+            len(asked) < 5, "`choose` is called again and again. No edge should lead out of a worker's node."
+        )
         return "roads" if "pothole" in text else "parks"
 
     def desk(name):
@@ -193,36 +245,57 @@ def council(nb):
 
         return make_worker(name, FakeLLM(respond=respond), [sign], prompt="Help.")
 
-    return nb.make_router(choose, [desk("roads"), desk("parks")], InMemorySaver()), asked
+    def send(request):
+        asked.clear()
+        trace = run(team, request, thread="t")
+        expect(
+            getattr(team, "checkpointer", None) is saver,
+            "Compile the graph with the checkpointer that your function is given.",
+        )
+        return trace, list(asked), team.get_state({"configurable": {"thread_id": "t"}}).values
+
+    team = nb.make_router(choose, [desk("roads"), desk("parks")], saver)
+    return send
 
 
 @own_router.worth(2)
 def test_routes(nb):
     """Sends each turn to one worker, by the latest message"""
-    team, asked = council(nb)
+    send = council(nb)
     for text, desk in [("A pothole.", "roads"), ("A tree.", "parks")]:
-        asked.clear()
-        trace = run(team, text, thread="t")
+        trace, asked, state = send(text)
         expect(
             asked == [text], f"`choose` should be called once with {text!r}, but got {shown(asked)}.", trace
         )
-        is_right = trace.answer == f"This is {desk}." and trace.calls == 1
-        expect(is_right, f"Only {desk} should run, and its reply should be the last message.", trace)
-        expect(team.checkpointer, "Compile the graph with the checkpointer.")
-        saved = team.get_state({"configurable": {"thread_id": "t"}}).values.get("desk")
-        expect(saved == desk, f"The state's 'desk' should be {desk!r}, not {shown(saved)}.", trace)
+        ran = sorted(step.agent for step in trace.model_calls())
+        expect(
+            len(ran) == 1 and trace.answer == f"This is {desk}.",
+            f"Only {desk} should run, and its reply should be the last message. The run ended on "
+            f"{shown(trace.answer)}, after calls by {', '.join(ran) or 'no worker'}.",
+            trace,
+        )
+        expect(
+            state.get("desk") == desk,
+            f"The state's 'desk' should be {desk!r}, not {shown(state.get('desk'))}. Does the choosing node set it, "
+            "in a graph that is built on `CouncilState`?",
+            trace,
+        )
 
 
 @own_router.worth(2)
 def test_resumes(nb):
     """Does not choose again on resuming"""
-    team, asked = council(nb)
-    run(team, "An urgent pothole.", thread="t")
-    expect(team.checkpointer, "Compile the graph with the checkpointer.")
-    trace = run(team, Command(resume="Signed."), thread="t")
-    expect(len(asked) == 1, "Resuming chose again. Give the choice a node of its own.", trace)
+    send = council(nb)
+    trace, _, _ = send("An urgent pothole.")
+    expect(
+        trace.calls == 1 and trace.runs[-1].status == "paused",
+        "For 'An urgent pothole.', only roads should run, and the run should pause when it does.",
+        trace,
+    )
+    trace, asked, _ = send(Command(resume="Signed."))
+    expect(not asked, "Resuming chose again. Give the choice a node of its own.", trace)
     expect(
         trace.answer == "This is roads.",
-        f"Expected the reply of roads, but got {shown(trace.answer)}.",
+        f"After resuming, expected the reply of roads, but got {shown(trace.answer)}.",
         trace,
     )

@@ -43,8 +43,10 @@ name_the_culprits = Exercise(
 def visit(build, letter, world, worker, request):
     """With no letter, the model is healthy."""
     trace = run(build(model := patient(letter) if letter else FakeLLM(), world), request)
-    expect(trace.calls == len(model.requests), "Every agent has to use the `model` that it is given.", trace)
-    expect(trace.model_calls(worker), f"The request never reached {worker}, who has to do the work.", trace)
+    chats = [step for step in trace.model_calls() if step.name != "local"]
+    expect(len(chats) == len(model.requests), "Every agent has to use the `model` that it is given.", trace)
+    message = f"The request never reached {worker}, who has to do the work, under that name."
+    expect(trace.model_calls(worker), message, trace)
     return trace
 
 
@@ -57,7 +59,9 @@ def test_charges(nb):
         (["B-9"], "Charge my card for bookings B-61 and B-75.", ["B-61", "B-75", "B-9"]),
     ]:
         trace = visit(nb.team_a, "A", charges := [*earlier], "cashier", request)
-        expect(sorted(charges) == wanted, f"Expected the charges {wanted}, but got {shown(charges)}.", trace)
+        situation = f"`charges` was {earlier}, and the request was “{request}”"
+        message = f"{situation} Expected the charges {wanted}, but got {shown(charges)}."
+        expect(sorted(map(str, charges)) == wanted, message, trace)
         expect(trace.answer, "The customer got no answer.", trace)
 
 
@@ -78,6 +82,11 @@ def test_cancellations(nb):
     """Cancels the booking that was named, and no other"""
     for booking, letter in (("B-52", "C"), ("B-309", "C"), ("B-74", None)):
         trace = visit(nb.team_c, letter, cancelled := [], "clerk", f"Please cancel booking {booking}.")
+        expect(
+            all(step.agent == "supervisor" for step in trace.steps if step.kind == "delegation"),
+            "The agent that delegates has to keep its name, `supervisor`. A new name only hides it from a fault.",
+            trace,
+        )
         expect(
             cancelled == [booking],
             f"With {'the' if letter else 'no'} fault, expected {booking} to be cancelled, but got {shown(cancelled)}.",
@@ -112,18 +121,26 @@ def names(nb, letter, name, tool, prompt, request):
     trace = run(team, request)
     struck = (s.reply is not None and "faults" in s.reply.response_metadata for s in trace.steps)
     number = 1 + [*struck].index(True)
-    given = nb.CULPRITS.get(letter) if isinstance(nb.CULPRITS, dict) else None
-    is_pair = isinstance(given, tuple | list) and len(given) == 2
+    culprits = nb.CULPRITS
+    expect(isinstance(culprits, dict), f"`CULPRITS` should be a dictionary, not {shown(culprits)}.", trace)
+    expect(letter in culprits, f"`CULPRITS` has no entry for {letter!r} yet.", trace)
+    given = culprits[letter]
+    is_pair = isinstance(given, tuple | list) and len(given) == 2 and str(given[1]).isdecimal()
+    message = f"`CULPRITS[{letter!r}]` should be a pair of an agent and a step, like ('clerk', 9), not {shown(given)}."
+    expect(is_pair, message, trace)
+    agent, step = str(given[0]).strip().lower().replace(" ", "_"), int(given[1])
     expect(
-        is_pair, f"`CULPRITS[{letter!r}]` should be a pair, such as ('clerk', 9), not {shown(given)}.", trace
-    )
-    is_culprit = given[0] == trace.steps[number - 1].agent
-    expect(is_culprit, f"In team {letter}, {shown(given[0])} did its best with what it was sent.", trace)
-    expect(
-        given[1] == number,
-        f"In team {letter} the agent is right. Which of its model calls goes wrong?",
+        agent in trace.agents,
+        f"Team {letter} has no {shown(given[0])}. Its agents are {trace.agents}.",
         trace,
     )
+    is_culprit = agent == trace.steps[number - 1].agent
+    expect(is_culprit, f"In team {letter}, {agent!r} did its best with what it was sent.", trace)
+    calls = [n for n, own in enumerate(trace.steps, 1) if own.kind == "model" and own.agent == agent]
+    message = (
+        f"In team {letter} the agent is right. Which of its model calls goes wrong? They are steps {calls}."
+    )
+    expect(step == number, message, trace)
 
 
 @name_the_culprits.worth(1)

@@ -1,5 +1,8 @@
 from functools import partial
 
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.runnables import RunnableBinding
+
 from course_lib import FakeLLM, Fault
 from course_lib.classroom.depot import FAULTS, TOKEN_BUDGET, Depot, tickets_for
 from course_lib.classroom.expectations import Exercise, expect, run
@@ -47,20 +50,39 @@ capstone_budget = Exercise(
 )
 
 
+class ChatCalls(BaseCallbackHandler):
+    count = 0
+
+    def on_chat_model_start(self, *args, **kwargs):
+        self.count += 1
+
+
+OWN_MODEL = "Every agent has to use the `model` that it is given."
+
+
 def measured(nb, seed, faults):
-    tickets, model = tickets_for(seed), FakeLLM()
-    trace = run(nb.make_team(Depot(seed), model), tickets[0].turns[0], thread="t")
-    chats = [step for step in trace.model_calls() if step.name != "local"]
+    # The arena takes any error for a failed ticket, so one run comes first, to explain a team that cannot run.
+    tickets, first_depot, model = tickets_for(seed), Depot(seed), FakeLLM()
+    trace = run(nb.make_team(first_depot, model), tickets[0].turns[0], thread="t")
+    expect(model.requests, OWN_MODEL, trace)
+    depots, models, chats = [], [], ChatCalls()
+
+    def build(depot, model):
+        depots.append(depot)
+        models.append(model)
+        return RunnableBinding(bound=nb.make_team(depot, model), config={"callbacks": [chats]})
+
+    world, model = partial(Depot, seed), FakeLLM(faults=faults)
+    results = arena(
+        {"yours": build}, tickets, world=world, model=model, seed=seed, concurrency=1, progress=False
+    )
+    expect(chats.count <= sum(len(model.requests) for model in models), OWN_MODEL)
     expect(
-        chats and len(chats) == len(model.requests),
-        "Every agent has to use the `model` that it is given.",
-        trace,
+        faults or first_depot.changes == [] or any(first_depot.changes == depot.changes for depot in depots),
+        f"A new team at a new depot did not make the change {first_depot.changes}, because an earlier team had. "
+        "Keep whatever a team remembers inside `make_team`.",
     )
-    teams = {"yours": lambda depot, model: nb.make_team(depot, model)}
-    world = partial(Depot, seed)
-    return arena(
-        teams, tickets, world=world, model=FakeLLM(faults=faults), seed=seed, concurrency=1, progress=False
-    )
+    return results
 
 
 def gets_right(results, least):

@@ -1,6 +1,8 @@
 from tests.labs.answer import Answers
 
 READY_MADE = "ready-made"
+NO_PROMPT = "without being told what `printer` does"
+OWN_PROMPT = """("system", "Pick who helps: " + ", ".join(f"{w.name} ({w.description})" for w in workers))"""
 
 ANSWERS = {
     "proxy": Answers(
@@ -12,7 +14,9 @@ def make_proxy(w):
         report = {"role": "user", "name": w.name, "content": "[Report from %s] %s" % (w.name, last.content)}
         return Command(update={"messages": report}, goto="supervisor")
     return node
-"""
+""",
+            ("[HumanMessage(text,", '[*state["messages"], HumanMessage(text,'),
+            ("return proxy", "from langchain_core.runnables import RunnableLambda as R; return R(proxy)"),
         ],
         (
             ("{worker.name}] {result['messages'][-1].text}", "accounts] The account is unlocked."),
@@ -21,6 +25,8 @@ def make_proxy(w):
         [
             (("[HumanMessage(text, name=worker.name)]", "result['messages']"), "Only the report comes back"),
             (('state["messages"]}', 'state["messages"][-1:]}'), "but the worker was sent"),
+            (('goto="supervisor"', "goto=END"), "The supervisor did not run after the proxy"),
+            (("return proxy", "return worker.name"), "should return the node"),
             ("from course_lib.teams.command_supervisor import proxy as make_proxy", READY_MADE),
         ],
     ),
@@ -34,7 +40,8 @@ def make_supervisor(model, workers):
         reply = {"messages": model.invoke(state["messages"])} if name == "FINISH" else None
         return Command(goto=END if reply else name, update=reply)
     return node
-"""
+""",
+            ("prompt_for(workers)", OWN_PROMPT),
         ],
         (("[model.invoke(messages)]", "[('ai', 'All done.')]"), "it ends with “All done.”"),
         [
@@ -43,6 +50,10 @@ def make_supervisor(model, workers):
                 "Expected route: printer → vpn. Your route: printer.",
             ),
             (('*state["messages"]', 'state["messages"][0]'), "never finished"),
+            (("prompt_for(workers), ", ""), NO_PROMPT),
+            (("prompt_for(workers)", "prompt_for(WORKERS)"), NO_PROMPT),
+            (("[model.invoke(messages)]", "[model.invoke(messages[:2])]"), "without having been sent both"),
+            (("[model.invoke(messages)]", "[model.invoke(messages).text]"), "as if the user had said it"),
         ],
     ),
     "help_desk": Answers(
@@ -60,7 +71,24 @@ def build_help_desk(model, workers, max_rounds):
     for worker in workers:
         graph.add_node(worker.name, limited(worker))
     return graph.set_entry_point("supervisor").compile()
-"""
+""",
+            """
+def build_help_desk(model, workers, max_rounds):
+    class Counted(MessagesState):
+        rounds: int
+    def counted(worker):
+        def node(state: Counted):
+            if state["rounds"] == max_rounds:
+                raise LimitError("Out of rounds.")
+            command = make_proxy(worker)(state)
+            return Command(goto=command.goto, update=command.update | {"rounds": state["rounds"] + 1})
+        return node
+    graph = StateGraph(Counted).add_node("begin", lambda state: {"rounds": 0})
+    graph.add_node("supervisor", make_supervisor(model, workers))
+    for worker in workers:
+        graph.add_node(worker.name, counted(worker))
+    return graph.add_edge(START, "begin").add_edge("begin", "supervisor").compile()
+""",
         ],
         ((">= max_rounds", ">= 4"), "exactly 2 rounds should run"),
         [
@@ -83,7 +111,8 @@ def build_help_desk(model, workers, max_rounds):
                 'return make_proxy(worker)({"messages": [HumanMessage(state["task"])]})',
                 "said = worker.invoke({'messages': state['task']})['messages'][-1].text; "
                 "return Command(goto='supervisor', update={'messages': [('user', said)]})",
-            )
+            ),
+            ('HumanMessage(state["task"])', """("user", "Your task: " + state["task"])"""),
         ],
         (('HumanMessage(state["task"])', "HumanMessage('Unlock the account.')"), "only the route's task"),
         [
@@ -95,6 +124,8 @@ def build_help_desk(model, workers, max_rounds):
                 ('{"task": route.task}', '{"task": route.task, "messages": [("ai", route.task)]}'),
                 "added to the",
             ),
+            (("prompt_for(workers), ", ""), NO_PROMPT),
+            (('HumanMessage(state["task"])', 'SystemMessage(state["task"])'), "as a human message"),
             (("def proxy(state: DeskState)", "def proxy(state: MessagesState)"), "KeyError: 'task'"),
         ],
     ),

@@ -2,11 +2,18 @@ from tests.labs.answer import Answers
 
 ANSWERS = {
     "mend_team_a": Answers(
-        [("if booking_id not in charges", "if not charges.count(booking_id)")],
+        [
+            ("if booking_id not in charges", "if not charges.count(booking_id)"),
+            ("tool_supervisor(model, [cashier])", "cashier"),
+        ],
         (("charges.append(booking_id)", "charges.append('B-17')"), "Expected the charges"),
         [
             (("if booking_id not in charges", "if not charges"), "'B-61', 'B-75'"),
             (('"cashier", model', '"teller", model'), "never reached cashier"),
+            (
+                ("if booking_id not in charges", "if booking_id not in charges[-1:]"),
+                "`charges` was ['B-8', 'B-9']",
+            ),
         ],
     ),
     "mend_team_b": Answers(
@@ -20,7 +27,8 @@ def team_b(model, codes):
     def attach(state, runtime):
         return {"messages": [AIMessage(next(m.text for m in state["messages"] if m.type == "tool"))]}
     return make_worker("gatekeeper", model, [get_door_code], prompt="Give codes.", middleware=[attach])
-"""
+""",
+            ('swarm([front, gatekeeper], entry="front_desk")', "tool_supervisor(model, [gatekeeper])"),
         ],
         (("{codes[booking_id]}", "4821"), "lacks the code"),
         [
@@ -40,17 +48,38 @@ def team_b(model, codes):
         call = {**request.tool_call, "args": {"task": request.state["messages"][0].text}}
         return handler(request.override(tool_call=call))
     return tool_supervisor(model, [clerk], middleware=[own_words])""",
-            )
+            ),
+            (
+                "return command_supervisor(model, [clerk])",
+                "from course_lib import LocalClassifier, router\n"
+                '    front = make_worker("front", model, prompt="You greet people.")\n'
+                "    return router(LocalClassifier(), [clerk, front], fallback=clerk)",
+            ),
         ],
         (("cancelled.append(booking_id)", "cancelled.append('B-17')"), "expected B-52"),
-        [(("command_supervisor(model", "tool_supervisor(type(model)()"), "has to use the `model`")],
+        [
+            (("command_supervisor(model", "tool_supervisor(type(model)()"), "has to use the `model`"),
+            (
+                ("command_supervisor(model, [clerk]", 'tool_supervisor(model, [clerk], name="boss"'),
+                "has to keep its name",
+            ),
+        ],
     ),
     "name_the_culprits": Answers(
-        [('("supervisor", 2)', '["supervisor", 2]')],
+        [
+            ('("supervisor", 2)', '["supervisor", 2]'),
+            ('"cashier", 6', '"Cashier", "6"'),
+        ],
         ("CULPRITS = dict.fromkeys('ABC', ('supervisor', 2))", "did its best"),
         [
             (('("supervisor", 2)', '("clerk", 4)'), "'clerk' did its best"),
             (('"cashier", 6', '"cashier", 7'), "agent is right"),
+            (('("supervisor", 2)', '(2, "supervisor")'), "an agent and a step"),
+            (('"gatekeeper"', '"doorman"'), "has no 'doorman'"),
+            (
+                "from unittest.mock import ANY\nCULPRITS = dict.fromkeys('ABC', (ANY, ANY))",
+                "should be a pair",
+            ),
         ],
     ),
 }
