@@ -205,7 +205,9 @@ class Server:
         result = judge.judge(exercise, self.shell.user_ns, cells)
         problems, stopped = _problems(result), judge.stopped is not None
         if not all(problems):
-            control = judge.judge(exercise, WrongAnswers(), ())
+            # No answer runs in the control, so there is nothing to put back after each of its checks.
+            after_test, judge.after_test = judge.after_test, lambda: None
+            control, judge.after_test = judge.judge(exercise, WrongAnswers(), ()), after_test
             self.report(control=exercise.name, parts=_problems(control))
         not_started = result.status == "not_started"
         self.report(result=exercise.name, parts=problems, not_started=not_started, stopped=stopped)
