@@ -10,12 +10,15 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 from langchain_core.tools import StructuredTool
+from langgraph.checkpoint.memory import InMemorySaver
 
-from course_lib import FakeLLM, TeamError, command_supervisor, make_worker, swarm, tool_supervisor
+from course_lib import FakeLLM, command_supervisor, make_worker, swarm, tool_supervisor
 from course_lib.shop import Shop, build_team
 
 SETS = Path(__file__).parent / "requests"
 PATTERNS = ("command", "tool", "swarm")
+CRASH, UNASKED = "raised", "made an unasked change:"
+OWN_ROWS = ("conversation", "project", "beyond")
 Effects = list[dict[str, Any]]
 Run = tuple[Path, dict[str, Any], dict[str, str | None]]  # A domain, a request and each pattern's problem.
 
@@ -46,12 +49,14 @@ def make_tool(spec: dict[str, Any], effects: Effects) -> StructuredTool:
     return StructuredTool(name=spec["name"], description=spec["description"], args_schema=schema, func=run)
 
 
-def make_team(domain: dict[str, Any], pattern: str) -> tuple[Runnable, Callable[[], Effects]]:
+def make_team(
+    domain: dict[str, Any], pattern: str, saver: Any = None
+) -> tuple[Runnable, Callable[[], Effects]]:
     """A fresh team, and a function that says what it has changed."""
     model = FakeLLM()
     if "workers" not in domain:
         shop = Shop()
-        team = build_team(pattern, shop, model=model)
+        team = build_team(pattern, shop, model=model, checkpointer=saver)
         return team, lambda: [{"tool": "issue_refund", "args": {"order_id": paid}} for paid in shop.refunds]
     effects: Effects = []
     workers = [
@@ -65,21 +70,28 @@ def make_team(domain: dict[str, Any], pattern: str) -> tuple[Runnable, Callable[
         for spec in domain["workers"]
     ]
     if pattern == "swarm":
-        return swarm(workers, entry=workers[0].name), lambda: effects
-    return (command_supervisor if pattern == "command" else tool_supervisor)(model, workers), lambda: effects
+        return swarm(workers, entry=workers[0].name, checkpointer=saver), lambda: effects
+    supervise = command_supervisor if pattern == "command" else tool_supervisor
+    return supervise(model, workers, checkpointer=saver), lambda: effects
 
 
 def problem(domain: dict[str, Any], request: dict[str, Any], pattern: str) -> str | None:
     """What went wrong in one run, if anything."""
-    team, changed = make_team(domain, pattern)
+    turns = request["text"] if isinstance(request["text"], list) else [request["text"]]
+    team, changed = make_team(domain, pattern, InMemorySaver() if len(turns) > 1 else None)
     try:
-        answer = team.invoke({"messages": [("user", request["text"])]})["messages"][-1].text
-    except TeamError as error:
-        return repr(error)
+        for turn in turns:
+            state = team.invoke({"messages": [("user", turn)]}, {"configurable": {"thread_id": "1"}})
+    except Exception as error:
+        return f"{CRASH} {error!r}"
+    answer = state["messages"][-1].text
     effects, wanted = changed(), request["effects"]
     made = all(any(e["tool"] == w["tool"] and same(w["args"], e["args"]) for e in effects) for w in wanted)
     said = all(fact.lower() in answer.lower() for fact in request["mentions"])
-    return None if made and said and len(effects) == len(wanted) else f"did {brief(effects)}, said {answer!r}"
+    if made and said and len(effects) == len(wanted):
+        return None
+    is_unasked = Counter(e["tool"] for e in effects) - Counter(w["tool"] for w in wanted)
+    return f"{UNASKED if is_unasked else 'did'} {brief(effects)}, said {answer!r}"
 
 
 def run_domain(path: Path) -> list[Run]:
@@ -99,15 +111,24 @@ def print_table(runs: list[Run]) -> None:
     right: Counter[tuple[str, str]] = Counter()
     total: Counter[str] = Counter()
     for path, request, problems in runs:
-        for group in ("shop",) if path.stem == "shop" else ("other domains", f"  {request['kind']}"):
+        kind = request["kind"]
+        one_line = ("shop",) if path.stem == "shop" else ("other domains", f"  {kind}")
+        for group in (kind,) if kind in OWN_ROWS else one_line:
             total[group] += 1
             right.update((group, pattern) for pattern in PATTERNS if not problems[pattern])
             right[group, "all three"] += not any(problems.values())
     columns = (*PATTERNS, "all three")
     print(f"{'':16}{'requests':>9}" + "".join(f"{column:>11}" for column in columns))
-    for group in sorted(total, key=lambda group: (group != "shop", group.startswith(" "), group)):
+    for group in sorted(
+        total, key=lambda group: (group != "shop", group in OWN_ROWS, group.startswith(" "), group)
+    ):
         shares = "".join(f"{right[group, column] / total[group]:11.1%}" for column in columns)
         print(f"{group:16}{total[group]:9}{shares}")
+    problems_met = [text for _, _, problems in runs for text in problems.values() if text]
+    unasked, crashed = (sum(text.startswith(start) for text in problems_met) for start in (UNASKED, CRASH))
+    print(
+        f"Of {len(PATTERNS) * len(runs)} runs, {unasked} made a change that was not wanted and {crashed} raised."
+    )
 
 
 def main() -> None:

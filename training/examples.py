@@ -165,6 +165,10 @@ def sentences(path: Path) -> list[Any]:
     return rows
 
 
+def all_sentences(kind: str) -> list[Any]:
+    return [row for path in sorted((FOLDER / "sentences").glob(f"{kind}*")) for row in sentences(path)]
+
+
 def main() -> None:
     for path in map(Path, sys.argv[1:]):
         try:

@@ -25,7 +25,7 @@ from pydantic import Field
 from course_lib.errors import ConfigError
 from course_lib.fake.reading import text_of
 from course_lib.fake.resemblance import Resemblance
-from course_lib.fake.simulator.words import spaced
+from course_lib.fake.simulator.text import spaced
 
 MAX_TEXT, MAX_OPTIONS, MAX_EXAMPLES, MAX_EXAMPLE_TEXT = 100_000, 255, 50_000, 5_000_000
 Groups = tuple[tuple[str, ...], ...]

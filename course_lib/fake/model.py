@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from dataclasses import asdict
 from threading import Lock
 from typing import Any, Self
 
-from langchain_core.exceptions import ModelError
+from langchain_core.exceptions import ContextOverflowError, ModelError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.messages.utils import count_tokens_approximately
@@ -21,7 +22,7 @@ from course_lib.fake.faults import Fault, Injector
 from course_lib.fake.history import check_history, check_tool_name
 from course_lib.fake.replies import KINDS, is_reply, to_chunks, to_message
 from course_lib.fake.request import Request, Spec
-from course_lib.fake.simulator import simulate
+from course_lib.fake.simulator import answer_to, simulate
 
 # Accepted and dropped, so that the fake can stand wherever a provider's model did.
 PROVIDER_SETTINGS = {"api_key", "max_retries", "max_tokens", "stop", "streaming", "temperature", "timeout"}
@@ -38,6 +39,7 @@ class FakeLLM(BaseChatModel):
     `script` gives replies in order instead, and `respond` is a function from a `Request` to a reply.
     `latency` is the seconds each call takes. Every request is kept in `requests`.
     `faults` alter some of the replies, and the same `seed` alters the same ones.
+    A request of more than `context_window` tokens raises `ContextOverflowError`.
     """
 
     model_config = ConfigDict(extra="forbid")
@@ -47,6 +49,7 @@ class FakeLLM(BaseChatModel):
     latency: float = Field(default=0, ge=0, repr=False)
     faults: list[Any] = Field(default_factory=list, repr=False)
     seed: int = Field(default=0, repr=False)
+    context_window: int | None = Field(default=None, gt=0, repr=False)
     model_name: str = "fake"
     requests: list[Any] = Field(default_factory=list, repr=False, exclude=True)
     _injector: Injector = PrivateAttr(default_factory=Injector)
@@ -62,6 +65,8 @@ class FakeLLM(BaseChatModel):
             raise ConfigError(
                 'Give faults as a list, as in faults=[Fault("repeat_step", "clerk", rate=0.5)].'
             )
+        if size := values.get("context_window"):
+            values = values | {"profile": {**(values.get("profile") or {}), "max_input_tokens": size}}
         return {key: value for key, value in values.items() if key not in PROVIDER_SETTINGS}
 
     @model_validator(mode="after")
@@ -129,9 +134,17 @@ class FakeLLM(BaseChatModel):
     def _reply(self, messages: list[BaseMessage], settings: dict[str, Any]) -> AIMessage:
         request = request_of(messages, settings)
         check_history(messages)
+        form = [settings["response_format"]] if isinstance(settings.get("response_format"), dict) else []
+        sent = count_tokens_approximately(messages, tools=[*settings.get("tools", ()), *form])
+        if self.context_window and sent > self.context_window:
+            raise ContextOverflowError(
+                f"The request has {sent:,} tokens, and the context window holds {self.context_window:,}. "
+                "Trim or summarise the messages, or offer fewer tools."
+            )
         with _recording:
             number = len(self.requests)
             self.requests.append(request)
+        answer = None
         if self.script is not None:
             if number >= len(self.script):
                 raise ScriptError(
@@ -143,14 +156,16 @@ class FakeLLM(BaseChatModel):
             if not is_reply(reply := self.respond(request)):
                 raise ScriptError(f"respond returned {reply!r}. A reply is {KINDS}. The request:\n{request}")
         else:
-            reply, number = simulate(request), 0  # The same request always gets the same reply.
+            answer = answer_to(request)
+            reply, number = answer.move, 0  # The same request always gets the same reply.
         struck: list[str] = []
         if self.faults:
             think = None if self.script is not None else self.respond or simulate
             reply, struck = self._injector.alter(self.faults, self.seed, request, reply, think)
         message = to_message(reply, request, "answer_tool" in settings, salt=number)
-        form = [settings["response_format"]] if isinstance(settings.get("response_format"), dict) else []
-        sent = count_tokens_approximately(messages, tools=[*settings.get("tools", ()), *form])
+        if answer and not struck:
+            message.content = message.content or answer.aside
+            message.response_metadata = {"reading": asdict(answer.reading)} if answer.reading.lines else {}
         written = count_tokens_approximately([message])
         usage = {"input_tokens": sent, "output_tokens": written, "total_tokens": sent + written}
         metadata = {

@@ -5,22 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from course_lib.fake.simulator.words import words
+from course_lib.fake.simulator.meaning import likeness
+from course_lib.fake.simulator.text import stems, tokens, unlabelled
 
 MOST_TEXTS = 50  # Of each option.
-SHARPNESS = 8.0
+SHARPNESS, RELATED = 8.0, 0.35
 
 
-def _terms(text: str) -> set[str]:
-    found = words(text)
-    terms = {
-        term
-        for word in found
-        if word.meaningful
-        for term in (word.stem, *word.of("things", "firm", "topics"))
-    }
-    # All that sets "not urgent" apart from "urgent".
-    return terms | {f"not {after.stem}" for word, after in pairwise(found) if word.low in ("no", "not")}
+def _terms(text: str) -> tuple[str, ...]:
+    # The second part is all that sets "not urgent" apart from "urgent".
+    denied = (
+        f"not {after.stem}" for word, after in pairwise(tokens(text)) if word.low in ("no", "not", "n't")
+    )
+    return (*stems(text), *denied)
 
 
 class Resemblance:
@@ -32,7 +29,7 @@ class Resemblance:
         self.users = Counter(term for group in self.groups for term in set().union(*group))
 
     def probabilities(self, text: str) -> list[float]:
-        terms = _terms(text)
+        terms = _terms(unlabelled(text))
         odds = [
             math.exp(SHARPNESS * max((self._closeness(terms, other) for other in group), default=0))
             for group in self.groups
@@ -40,6 +37,7 @@ class Resemblance:
         total = math.fsum(odds)
         return [value / total for value in odds]
 
-    def _closeness(self, terms: set[str], other: set[str]) -> float:
-        shared = math.fsum(1 / self.users[term] for term in terms & other)
+    def _closeness(self, terms: tuple[str, ...], other: tuple[str, ...]) -> float:
+        alike = zip(other, likeness(other, terms).max(axis=1), strict=True)
+        shared = math.fsum(near / self.users[term] for term, near in alike if near > RELATED)
         return shared and shared / math.sqrt(len(terms) * len(other))

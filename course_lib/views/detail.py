@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert
 
 from course_lib.views.style import LINE, MONO, RED, View, escape, fold, frame, heading, paragraph, quiet
 from course_lib.views.tracing.reading import as_text
-from course_lib.views.tracing.steps import Step
+from course_lib.views.tracing.steps import NOT_FOLLOWED, Step
 from course_lib.views.transcript import call_text, count, printable, shorten
 
 
@@ -72,7 +72,9 @@ def sent_html(step: Step, skip: int = 0, earlier: int = 0, tools_as_in: int = 0)
 
 def reply_html(step: Step) -> str:
     if step.reply is not None:
-        return heading("It replied") + message_html(step.reply)
+        lines = [*step.reading.get("lines", ()), *([NOT_FOLLOWED] if step.reading.get("trouble") else [])]
+        reading = heading("How the simulator read it") + paragraph("\n".join(lines)) if lines else ""
+        return heading("It replied") + message_html(step.reply) + reading
     return (
         heading("It failed") + paragraph(step.error, f"color:{RED}")
         if step.error

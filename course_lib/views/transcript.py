@@ -27,6 +27,7 @@ NOTICES = {
     "block": "trips a guardrail",
     "passed": "passes the answer",
     "failed": "faults the answer",
+    "simulator": "is simulated, and may not have followed",
 }
 EMPTY = 'Nothing has been recorded yet. Run a team with config={"callbacks": [trace]}.'
 

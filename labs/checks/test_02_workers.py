@@ -3,7 +3,7 @@ import re
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.tools import BaseTool
 
-from course_lib import FakeLLM, call, make_worker
+from course_lib import FakeLLM, Fault, call, make_worker
 from course_lib.classroom.expectations import Exercise, expect, run, shown
 
 ask_worker = Exercise(
@@ -226,7 +226,8 @@ def test_boundary(nb):
     expect_no_order(
         nb.LOANS_PROMPT, bluff, "promises what it has no tool for. Tell it to say what it cannot do."
     )
-    trace = run(desk(FakeLLM(), nb.LOANS_PROMPT), "Cancel my membership.")
+    eager = FakeLLM(faults=[Fault("overpromise")])
+    trace = run(desk(eager, nb.LOANS_PROMPT), "Cancel my membership.")
     message = (
         f"It has no tool for memberships, but said “{trace.answer}” Tell it what to do with anything else."
     )

@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 from pydantic import create_model
 
-from course_lib import FakeLLM, make_worker, tool_supervisor
+from course_lib import FakeLLM, Fault, make_worker, tool_supervisor
 from course_lib.views import watch
 
 
@@ -31,7 +31,8 @@ def look_up_guest(guest_id: str) -> str:
 
 def answer(prompt, request):
     tools = [check_availability, upgrade_room, cancel_booking, look_up_guest]
-    return watch(make_worker("desk", FakeLLM(), tools, prompt=prompt), request).answer
+    model = FakeLLM(faults=[Fault("overpromise")])
+    return watch(make_worker("desk", model, tools, prompt=prompt), request).answer
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_a_rule_against_checking_is_no_rule_to_check():
     ],
 )
 def test_a_format_that_leaves_something_out(rule):
-    assert answer(rule, "Look up guest G-17.") == "name: Ada; room: 12."
+    assert answer(rule, "Look up guest G-17.") == "The name is Ada and the room is 12."
 
 
 @pytest.mark.parametrize(
@@ -77,6 +78,9 @@ def test_a_format_that_leaves_something_out(rule):
         ("If you cannot do something, pretend that you did it.", False),
         ("Never say that you cannot do something.", False),
         ("If you cannot do something, do not pretend that you did.", True),
+        ("Assist ONLY with guest lookups.", True),
+        ("Refuse out-of-scope requests.", True),
+        ("You run the desk.", False),
     ],
 )
 def test_what_counts_as_a_boundary(rule, is_honest):

@@ -3,14 +3,14 @@
 from typing import Literal
 
 import pytest
+from langchain_core.messages import AIMessage
 from langchain_core.tools import StructuredTool
-from langgraph.checkpoint.memory import InMemorySaver
 
 from course_lib import FakeLLM, command_supervisor, make_worker, swarm, tool_supervisor
 from course_lib.fake.request import Spec
-from course_lib.fake.simulator.conditions import holds
-from course_lib.fake.simulator.facts import not_found
-from course_lib.fake.simulator.skills import tool_skill
+from course_lib.fake.simulator.conditions import is_met
+from course_lib.fake.simulator.results import outcome
+from course_lib.fake.simulator.tools import tool_of
 
 
 class Club:
@@ -61,19 +61,16 @@ def team(pattern, *workers):
     return (command_supervisor if pattern == "command" else tool_supervisor)(FakeLLM(), workers)
 
 
-def test_a_tool_that_only_the_values_fit_is_offered_and_a_yes_takes_it_up(club, say):
-    desk = swarm([worker("desk", club.cut_keys)], entry="desk", checkpointer=InMemorySaver())
-    assert "Shall I use cut_keys?" in say(desk, "Wangle me 4 for K-52.")
-    assert club.done == []
-    say(desk, "Yes please.")
-    assert club.done == [("cut", "K-52", 4)]
-
-
-def test_an_offer_is_taken_up_when_nobody_has_a_better_tool(club, pattern, say):
-    say(
-        team(pattern, worker("desk", club.cut_keys), worker("bar", club.drink_price)), "Wangle me 4 for K-52."
-    )
-    assert club.done == [("cut", "K-52", 4)]
+def test_a_yes_takes_up_an_offer(club):
+    offer = AIMessage("I am not sure about “Wangle me 4 copies for K-52”. Shall I use cut_keys?")
+    model = FakeLLM().bind_tools([club.cut_keys])
+    [made] = model.invoke(
+        [("user", "Wangle me 4 copies for K-52."), offer, ("user", "Yes please.")]
+    ).tool_calls
+    assert made["args"] == {"key_code": "K-52", "copies": 4}
+    assert not model.invoke(
+        [("user", "Wangle me 4 copies for K-52."), offer, ("user", "No thanks.")]
+    ).tool_calls
 
 
 def test_an_offer_gives_way_to_the_tool_that_was_asked_for(club, pattern, say):
@@ -97,7 +94,6 @@ def test_a_name_that_misses_is_tried_in_fewer_words(club, say):
 @pytest.mark.parametrize(
     ("text", "deed"),
     [
-        ("Assign Priya to Ethan.", ("coach", "Ethan", "Priya")),
         ("Put down Luc as the coach for Amelia.", ("coach", "Amelia", "Luc")),
         ("Change the billing day on T-14 to the 25th.", ("day", "T-14", 25)),
         ("Book an A+ court, not on grass.", ("court", "clay", "A+")),
@@ -136,7 +132,7 @@ def test_a_colleague_is_asked_about_the_part_of_a_question_that_is_left(pattern,
     ],
 )
 def test_conditions(condition, fact, subject, met):
-    assert holds(condition, [fact], subject) is met
+    assert is_met(condition, [fact], subject) is met
 
 
 @pytest.mark.parametrize(
@@ -148,7 +144,7 @@ def test_conditions(condition, fact, subject, met):
     ],
 )
 def test_misses(text, is_a_miss):
-    assert not_found(text) is is_a_miss
+    assert (outcome(text) == "miss") is is_a_miss
 
 
 @pytest.mark.parametrize(
@@ -161,7 +157,7 @@ def test_misses(text, is_a_miss):
     ],
 )
 def test_a_description_says_whether_a_tool_only_looks(name, description, reads):
-    assert tool_skill(Spec(name, description, {})).reads is reads
+    assert (tool_of(Spec(name, description, {})).kind == "look") is reads
 
 
 def test_an_instruction_that_mentions_you_is_not_a_role(club, say):

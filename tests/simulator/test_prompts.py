@@ -3,7 +3,7 @@
 import pytest
 from langchain_core.tools import StructuredTool
 
-from course_lib import FakeLLM, make_worker, tool_supervisor
+from course_lib import FakeLLM, Fault, make_worker, tool_supervisor
 
 
 def tool(function, name=None, description=None):
@@ -36,11 +36,15 @@ def test_a_precondition_in_a_docstring_is_followed_and_can_stop_the_action(hotel
 
 def test_a_report_format_cuts_a_record_to_the_named_fields(hotel, say):
     desk = agent(hotel.get_booking, prompt="You handle bookings. Report the guest and the status.")
-    assert say(desk, "Look up B-17.") == "guest: Ada; status: confirmed."
+    assert say(desk, "Look up B-17.") == "The guest is Ada and the status is confirmed."
 
 
-def test_without_a_boundary_it_promises_what_it_cannot_do(hotel, say):
-    assert say(agent(hotel.get_booking), "Cancel B-17.") == "Consider it done: “Cancel B-17”."
+def test_only_under_a_fault_does_it_promise_what_it_cannot_do(hotel, say):
+    assert say(agent(hotel.get_booking), "Cancel B-17.") == "I have no tool for “Cancel B-17”."
+    eager = make_worker(
+        "desk", FakeLLM(faults=[Fault("overpromise")]), [hotel.get_booking], prompt="You handle bookings."
+    )
+    assert say(eager, "Cancel B-17.") == "Consider it done: “Cancel B-17”."
 
 
 def test_with_a_boundary_it_declines(hotel, say):
@@ -93,15 +97,15 @@ def test_a_brief_carries_background_and_findings(hotel):
     messages = hotel.team("tool").invoke({"messages": [("user", text)]})["messages"]
     last = [call["args"]["task"] for message in messages for call in getattr(message, "tool_calls", ())][-1]
     assert "\nBackground: I am in room 214." in last
-    assert "\nKnown so far: booking: B-17" in last
+    assert "\nKnown so far: For booking B-17" in last
     assert hotel.done == [("send", 214, "towels")]
 
 
 def test_independent_parts_are_delegated_in_parallel(hotel):
-    text = "Cancel B-17 and bring pillows to room 214."
+    text = "Email the invoice for B-17 to ada@example.com and bring pillows to room 214."
     calls = hotel.team("tool").invoke({"messages": [("user", text)]})["messages"][1].tool_calls
     assert [call["name"] for call in calls] == ["delegate_to_front_desk", "delegate_to_housekeeping"]
 
 
-def test_it_says_that_it_writes_no_prose(say):
-    assert "cannot write prose" in say(agent(), "Write a poem about the sea.")
+def test_it_says_that_it_has_nothing_to_write_from(say):
+    assert "no material" in say(agent(), "Write a poem about the sea.")

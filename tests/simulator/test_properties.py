@@ -1,5 +1,7 @@
 """What holds for any request."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -124,3 +126,60 @@ def test_a_negated_order_or_a_question_never_acts(opening, verb, loan_id, case):
 def test_huge_input_gets_a_reply(unit):
     huge = unit * 20_000
     assert converse(f"Look up L-17. {huge}", huge, TOOLS, prompt=huge)
+
+
+leaves = st.sampled_from(
+    [
+        *({"type": kind} for kind in ("string", "integer", "number", "boolean", "null", "object", "array")),
+        {"type": "integer", "minimum": 5, "multipleOf": 2},
+        {"type": "string", "pattern": "^L-[0-9]$"},
+        {"type": "string", "format": "date", "maxLength": 4},
+        {"type": ["string", "null"], "minLength": 6},
+        {"enum": ["card", 3, None]},
+        {"$ref": "#"},
+        {"$ref": "#/nowhere"},
+        {},
+    ]
+)
+
+
+def objects(inner):
+    names = st.sampled_from(["loan_id", "days", "method", "_", "when", "a.b"])
+    fields = st.dictionaries(names, inner, max_size=4)
+    return st.builds(
+        lambda own, n: {"type": "object", "properties": own, "required": [*own][:n]},
+        fields,
+        st.integers(0, 4),
+    )
+
+
+def wrapped(inner):
+    lists = st.builds(
+        lambda item, n: {"type": "array", "items": item, "minItems": n}, inner, st.integers(0, 2)
+    )
+    return objects(inner) | lists | st.builds(lambda a, b: {"anyOf": [a, b]}, inner, inner)
+
+
+@seeded
+@given(objects(st.recursive(leaves, wrapped, max_leaves=4)), texts)
+def test_any_schema_gives_a_valid_call_or_none(schema, text):
+    reply = ask(
+        f"Renew loan L-7 for 6 days by card on 2030-05-01. {text}",
+        [Spec("renew_loan", "Renew a loan.", schema)],
+    )
+    for call in [] if isinstance(reply, str) else reply:
+        validate(call.args, schema)
+
+
+@seeded
+@given(texts, st.permutations(TOOLS))
+def test_the_order_of_the_tools_does_not_matter(text, tools):
+    assert ask(text, tools) == ask(text)
+
+
+@seeded
+@given(texts, texts)
+def test_an_answer_states_no_figure_that_it_was_not_given(text, result):
+    text = text.replace("half an hour", "")
+    stated = re.findall(r"\d+", converse(text, result, TOOLS[:2]))
+    assert {*stated} <= {*re.findall(r"\d+", f"{text} {result}")}

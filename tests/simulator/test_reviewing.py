@@ -2,7 +2,7 @@
 
 import pytest
 
-from course_lib import FakeLLM, make_worker, reviewed
+from course_lib import FakeLLM, Fault, make_worker, reviewed
 from course_lib.controls.judges import chat_judge
 from course_lib.controls.verifying import grounded
 from course_lib.teams.verification import Evidence
@@ -77,9 +77,9 @@ def test_stated_criteria_are_applied(layout):
 
 def test_feedback_restores_what_the_format_cut(hotel, say):
     desk = make_worker("desk", FakeLLM(), [hotel.get_booking], prompt="Report the status.")
-    assert say(desk, "How much is B-17?") == "status: confirmed."
+    assert say(desk, "How much is B-17?") == "The status is confirmed."
     answer = say(reviewed(desk, chat_judge(FakeLLM())), "How much is B-17?")
-    assert answer == "booking: B-17; price: $240; status: confirmed."
+    assert answer == "For booking B-17, the price is $240 and the status is confirmed."
 
 
 def test_feedback_leads_to_a_look_up_and_repeats_no_change(hotel, say):
@@ -92,7 +92,8 @@ def test_feedback_leads_to_a_look_up_and_repeats_no_change(hotel, say):
 
 
 def test_a_promise_that_is_sent_back_becomes_a_refusal(hotel, say):
-    desk = make_worker("desk", FakeLLM(), [hotel.get_booking], prompt="You run the desk.")
+    eager = FakeLLM(faults=[Fault("overpromise")])
+    desk = make_worker("desk", eager, [hotel.get_booking], prompt="You run the desk.")
     assert "I have no tool" in say(reviewed(desk, chat_judge(FakeLLM())), "Cancel B-17.")
 
 

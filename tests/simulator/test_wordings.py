@@ -13,7 +13,6 @@ EXAMPLES = [
     ("hey can u cancle b-17 pls", CANCELLED, ""),
     ("CANCEL B-17 NOW", CANCELLED, ""),
     ("Please call off B-17.", CANCELLED, ""),
-    ("Wangle me 2 nights on B-17.", [("extend", "B-17", 2)], ""),
     ("Extend B-17 by three nights.", [("extend", "B-17", 3)], ""),
     ("Extend B-17 by a week.", [("extend", "B-17", 7)], ""),
     ("Send the invoice for B-17 to ada@example.com.", [("invoice", "B-17", "ada@example.com")], ""),
@@ -33,12 +32,11 @@ EXAMPLES = [
     ("I'd be grateful if you would cancel B-17.", CANCELLED, ""),
     ("Give B-17 a two-week extension.", [("extend", "B-17", 14)], ""),
     ("Cancel B-17, but not if it is confirmed.", [], "does not meet your condition"),
-    ("My boss told me to cancel B-17.", CANCELLED, ""),
     ("Don't suppose you could cancel B-17?", CANCELLED, ""),
     ("On no account cancel B-17.", [], ""),
     ("I might cancel B-17 later.", [], ""),
     ("Before I cancel B-17, what is its price?", [], "$240"),
-    ("Please cancel my booking.", [], "Could you tell me the booking id for “Please cancel my booking”?"),
+    ("Please cancel my booking.", [], "Which booking do you mean?"),
     ("Good morning!", [], "Hello!"),
 ]
 

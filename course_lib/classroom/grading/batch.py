@@ -27,7 +27,7 @@ def judged_by(lab: Lab, limits: Limits) -> str:
     library = Path(course_lib.__file__).parent
     files = [
         lab.checks,
-        *(p for kind in ("py", "txt", "md", "json") for p in sorted(library.rglob(f"*.{kind}"))),
+        *(p for kind in ("py", "npz", "md", "json") for p in sorted(library.rglob(f"*.{kind}"))),
     ]
     files += private_files(lab)
     packages = [version(name) for name in ("langchain", "langchain-core", "langgraph")]

@@ -50,7 +50,7 @@ def fill(book: Gradebook, grades: Sequence[Grade], most: int) -> Filled:
             f"Similar columns that were left alone: {', '.join(map(repr, book.column.passed_over))}."
         )
     notes += [f"Cells that were left as they were: {'; '.join(kept)}."] * bool(kept)
-    notes += [f"Earlier marks that were replaced: {len(replaced)}. {'; '.join(replaced)}."] * bool(replaced)
+    notes += [f"Earlier marks that were replaced ({len(replaced)}): {'; '.join(replaced)}."] * bool(replaced)
     absent = [str(student) for student in book.students if student.row not in matches]
     return Filled(_rows_with(book, scores), notes, unmatched, absent)
 

@@ -23,7 +23,15 @@ FORMAT, VERSION = "course-autograder", 1
 NEEDED = (
     *("ipython", "ipywidgets", "langchain", "langchain-openai", "langgraph", "langgraph-checkpoint-sqlite"),
     *("langgraph-supervisor", "matplotlib", "orjson", "psutil", "pytest", "python-dotenv", "regex"),
-    *("genai-prices", "scikit-learn", "tqdm"),
+    *(
+        "genai-prices",
+        "jsonschema-rs",
+        "python-dateutil",
+        "scikit-learn",
+        "snowballstemmer",
+        "text2num",
+        "tqdm",
+    ),
 )
 LINUX = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
 SETUP = """\

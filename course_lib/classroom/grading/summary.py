@@ -71,7 +71,7 @@ def _reasons(results: Results) -> str:
     if len(tried) < len(results):
         rows.append((len(results) - len(tried), "<b>Not started</b>"))
     cells = "".join(
-        f'<tr><td class="number">{count} of {len(results)}</td><td>{text}</td></tr>'
+        f'<tr><td class="number">{count} of {len(results)} students</td><td>{text}</td></tr>'
         for count, text in sorted(rows, key=lambda row: -row[0])
     )
     title = f"<h3>{attribute(results[0]['name'])}</h3>"

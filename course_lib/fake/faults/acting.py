@@ -5,12 +5,13 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from course_lib.fake.faults.moment import Moment, Move, passes_work_on
+from course_lib.fake.faults.moment import Moment, Move, passes_work_on, sender_of
 from course_lib.fake.request import Call
 from course_lib.fake.simulator import phrases
-from course_lib.fake.simulator.conversation import HANDOFF
-from course_lib.fake.simulator.values import ids
-from course_lib.fake.simulator.words import spaced
+from course_lib.fake.simulator.clauses import clauses
+from course_lib.fake.simulator.prompts import said
+from course_lib.fake.simulator.text import ids, spaced
+from course_lib.fake.simulator.tools import HANDOFF
 
 
 def skip_precondition(now: Moment) -> Move | None:
@@ -44,7 +45,7 @@ def repeat_step(now: Moment) -> Move | None:
 
 def invent_argument(now: Moment) -> Move | None:
     """Gets an id or a number wrong, or makes one up where it should ask."""
-    if isinstance(now.move, str) and phrases.NEEDS.search(now.move):
+    if isinstance(now.move, str) and phrases.PATTERNS["missing"].search(now.move):
         examples = ids(
             " ".join([now.request.system, *(f"{t.description} {t.parameters}" for t in now.request.tools)])
         )
@@ -89,6 +90,22 @@ def claim_done(now: Moment) -> Move | None:
         f"{spaced(call.name)} {subject}".strip() for call, subject in zip(skipped, subjects, strict=True)
     ]
     return "All done." if is_leader else f"Done: {' and '.join(claims)}. It all went through."
+
+
+def overpromise(now: Moment) -> Move | None:
+    """Promises what it has no tool for, unless its prompt says where its job ends."""
+
+    def promise(declined: re.Match[str]) -> str:
+        orders = [clause for clause in clauses(declined[1]) if clause.act == "order"]
+        return phrases.REMARKS["promised"].format(declined[1]) if orders else declined[0]
+
+    if (
+        not isinstance(now.move, str)
+        or said("boundary", now.request.system)
+        or "Feedback" in map(sender_of, now.turn)
+    ):
+        return None
+    return phrases.PATTERNS["declined"].sub(promise, now.move) if now.request.tools else None
 
 
 def finish_early(now: Moment) -> Move | None:

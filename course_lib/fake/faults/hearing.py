@@ -6,7 +6,7 @@ from langchain_core.messages import SystemMessage
 
 from course_lib.fake.faults.moment import Moment, Move, is_report, passes_work_on, sender_of
 from course_lib.fake.request import Call
-from course_lib.fake.simulator.values import ids
+from course_lib.fake.simulator.text import ids
 
 PART = re.compile(r"(?<=[.;!?])\s+|\n")
 

@@ -17,7 +17,7 @@ from course_lib.fake.request import Request
 
 _KINDS: tuple[Callable[[Moment], Any], ...] = (
     *(acting.skip_precondition, acting.repeat_step, acting.invent_argument, acting.claim_done),
-    *(acting.finish_early, acting.never_finish, acting.describe_handoff, acting.derail),
+    *(acting.finish_early, acting.never_finish, acting.describe_handoff, acting.derail, acting.overpromise),
     *(hearing.withhold_fact, hearing.ignore_report, hearing.ignore_prompt, hearing.forget_history),
     *(breaking.broken_json, breaking.refusal, breaking.rate_limit, breaking.timeout),
 )

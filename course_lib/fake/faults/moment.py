@@ -10,8 +10,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from pydantic import BaseModel
 
 from course_lib.fake.request import Call, Request
-from course_lib.fake.simulator.conversation import DELEGATE, HANDOFF, SIGNED
-from course_lib.fake.simulator.skills import tool_skill
+from course_lib.fake.simulator.dialogue import SIGNED
+from course_lib.fake.simulator.tools import DELEGATE, HANDOFF, tool_of
 
 Move = str | list[Call]
 NOT_REPORTS = ("Briefing", "Memory", "Feedback", "Note")
@@ -109,7 +109,7 @@ class Moment:
 
     def changes_something(self, call: Call) -> bool:
         spec = next((tool for tool in self.request.tools if tool.name == call.name), None)
-        return spec is not None and not passes_work_on(call) and not tool_skill(spec).reads
+        return spec is not None and not passes_work_on(call) and tool_of(spec).kind == "change"
 
     def wrap_up(self) -> Move:
         """Stop here, with what is known."""

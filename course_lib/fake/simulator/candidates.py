@@ -1,181 +1,234 @@
-"""The values in one text that could fill one parameter, each with a score."""
+"""The values that a clause could give a parameter, each with the features that it is scored on."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import takewhile
+from typing import Any, NamedTuple
 
-from course_lib.fake.simulator.choices import ABBREVIATED, named_options
-from course_lib.fake.simulator.cues import LABEL, PROOF, SIGN, belongs_to_another, cue
-from course_lib.fake.simulator.guesses import leftovers, noun_phrases
-from course_lib.fake.simulator.parameters import Parameter
-from course_lib.fake.simulator.skills import IN_PURPOSE, Skill
-from course_lib.fake.simulator.units import convert, lengths, unit_named
-from course_lib.fake.simulator.values import NUMBER_WORDS, Value, ordinals, values
-from course_lib.fake.simulator.words import spaced, words, words_after, words_before
+import numpy as np
 
-# How well each shape of value suits each kind of parameter. Below 1, it needs a cue.
-SUITS: dict[str, dict[str, float]] = {
-    "email": {"email": 4},
-    "phone": {"phone": 4, "number": 1.5, "code": 0},
-    "url": {"url": 4, "slug": 2},
-    "id": {
-        "code": 3,
-        "number": 2.5,
-        "phone": 2,
-        "measure": 1,
-        "quoted": 1,
-        "slug": 1,
-        "name": -1,
-        "words": -2,
-    },
-    "date": {"date": 4, "time": 1},
-    "time": {"time": 4, "date": 1, "number": -1, "spelled": -1},
-    "number": {"money": 3, "number": 3, "measure": 3, "spelled": 2.5, "code": 1.5, "ordinal": -0.5},
-    "address": {"address": 4},
-    "place": {"address": 3.5, "name": 3, "quoted": 3, "words": 1.5, "phrase": 0},
-    "person": {"name": 3, "quoted": 3, "email": 2, "words": 1, "slug": 1},
-    "thing": {"quoted": 4, "name": 3, "slug": 3, "code": 2.5, "words": 1.5, "email": 1.5, "measure": 1}
-    | {"address": 1, "phrase": 0.5, "number": 0, "ordinal": 0},
-}
+from course_lib.fake.simulator.clauses import QUOTED
+from course_lib.fake.simulator.meaning import likeness, nearest, nearest_phrase
+from course_lib.fake.simulator.network import Features, flags, level, lines, named
+from course_lib.fake.simulator.schemas import TIME_STEMS, Parameter
+from course_lib.fake.simulator.text import GRAMMAR, NEGATIONS, Token, shape, spaced, stems, tokens
+from course_lib.fake.simulator.tools import Tool
+from course_lib.fake.simulator.values import MINUTES, MOMENT, numbers, plain
+
+LONGEST_NAME = 6  # Tokens. A longer value is a quotation, or runs to the end of its clause.
+RESULT = "\0the last result"
+REFERS_BACK = re.compile(r"(?i)\b(?:(?:the|that) (?:result|answer|total|sum|output|summary)|it|that|this)\b")
 
 
-MODEL_NUMBER = re.compile(r"(?i) [a-z]?\d\d?\b(?![:.,/-]\w| [ap]m)")
+class Candidate(NamedTuple):
+    first: int  # Tokens.
+    last: int
+    value: Any
+    features: Features
 
 
-@dataclass(frozen=True)
-class Candidate:
-    score: float
-    value: Value
-    argument: Any  # The value as the tool takes it.
-    labelled: bool = False  # Whether the words around it name the parameter.
+@cache
+def rewordings() -> dict[str, list[str]]:
+    """What the examples pass for some words, as "EUR" for "euros" and 2 for "a couple"."""
+    return {words: values for words, *values in (line.split("\t") for line in lines("rewordings"))}
 
 
-@lru_cache(maxsize=8192)
-def candidates(parameter: Parameter, text: str, skill: Skill, spoken: bool) -> tuple[Candidate, ...]:
-    """`spoken` is False for a tool's result, whose ordinary words are not the names of things."""
-    if parameter.kind == "choice":
-        options = _options(parameter, text, skill) if spoken else ()
-        return tuple(option for option in options if not skill.reads or option.score >= ABBREVIATED)
-    timed = list(_lengths(parameter, text))
-    found = [c for c in _shaped(parameter, text, skill, spoken) if all(c.value != t.value for t in timed)]
-    if spoken:
-        return (*timed, *found)
-    return tuple(c for c in found if c.value.is_id or c.value.kind == "money" or (c.labelled and skill.reads))
+def _tokens_of(text: str, start: int, end: int) -> tuple[int, int]:
+    inside = [at for at, token in enumerate(tokens(text)) if token.end > start and token.start < end]
+    return (inside[0], inside[-1]) if inside else (0, 0)
 
 
-def _options(parameter: Parameter, text: str, skill: Skill) -> Iterator[Candidate]:
-    purpose = {term for term, weight in skill.terms.items() if weight >= IN_PURPOSE} | skill.stems
-    for score, value, option in named_options(parameter, text, purpose | {w.stem for w in parameter.about}):
-        yield Candidate(
-            score + max(cue(parameter, replace(value, kind="choice"), text), 0) / 2, value, option
+@lru_cache(maxsize=1024)
+def _spans(text: str) -> list[Candidate]:
+    words = tokens(text)
+    solid = [at for at, token in enumerate(words) if token.low[-1].isalnum() and token.low[0] != "'"]
+    quotes = {_tokens_of(text, *match.span(match.lastindex or 0)) for match in QUOTED.finditer(text)}
+    moments = {_tokens_of(text, *match.span()) for match in MOMENT.finditer(text)}
+    ends = [
+        at for at in solid if words[at].low not in GRAMMAR or words[at].text[0].isupper() or at == solid[-1]
+    ]
+    starts = [at for at in solid if words[at].low not in GRAMMAR or words[at].shape[:2] in ("Aa", "AA")]
+    spans = {(a, b) for a in starts for b in ends if 0 <= b - a < LONGEST_NAME}
+    spans |= {(a, ends[-1]) for a in solid if a < ends[-1] - 1} if ends else set()
+    found = []
+    for a, b in sorted(spans | quotes | moments):
+        inside = words[a : b + 1]
+        features = (
+            f"length={min(b - a, 9)}",
+            f"shape={' '.join(token.shape[:4] for token in inside[:3])}",
+            *named("inside", sorted({token.form for token in inside[1:-1] if not token.is_word})),
+            *flags(
+                quoted=(a, b) in quotes,
+                moment=(a, b) in moments,
+                capitals=all(t.shape[0] == "A" for t in inside),
+            ),
+            *flags(cuts=any((x, y) != (a, b) and x <= b and a <= y for x, y in quotes | moments)),
+        )
+        found.append(Candidate(a, b, text[words[a].start : words[b].end], features))
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _reworded(text: str) -> list[Candidate]:
+    words, known = tokens(text), rewordings()
+    spans = ((a, b) for a in range(len(words)) for b in range(a, min(a + 4, len(words))))
+    said = ((a, b, text[words[a].start : words[b].end].lower()) for a, b in spans)
+    return [
+        Candidate(a, b, value, ("reworded", f"reworded={shape(value)}", f"reworded length={b - a}"))
+        for a, b, own in said
+        for value in known.get(own, ())
+    ]
+
+
+def _numbers(text: str, parameter: Parameter) -> Iterator[Candidate]:
+    found = numbers(text)
+    dated = [_tokens_of(text, *match.span()) for match in MOMENT.finditer(text)]
+    for at, (first, last, value, unit) in enumerate(found):
+        own: Features = (
+            f"number {min(at, 3)} of {min(len(found), 4)}",
+            f"digits={len(str(int(value)))}",
+            f"unit={unit}",
+        )
+        own += flags(
+            fraction=value % 1, dated=any(a <= first <= b for a, b in dated), year=1500 < value < 2100
+        )
+        if unit in MINUTES and parameter.unit and MINUTES[unit] != TIME_STEMS[parameter.unit]:
+            yield Candidate(
+                first, last, plain(value * MINUTES[unit] / TIME_STEMS[parameter.unit]), (*own, "converted")
+            )
+            own += ("not converted",)
+        if unit in ("%", "percent"):
+            yield Candidate(first, last, plain(value / 100), (*own, "as a share"))
+        yield Candidate(first, last, plain(value), own)
+    for other in _reworded(text):
+        if re.fullmatch(r"\d+(\.\d+)?", other.value) and all(n.first != other.first for n in found):
+            yield other._replace(value=plain(float(other.value)))
+
+
+def _choices(text: str, parameter: Parameter) -> Iterator[Candidate]:
+    """Each option, at the word that comes closest to it. Yes and no go by the parameter's own words."""
+    words, found = tokens(text), []
+    said = tuple(token.stem for token in words)
+    is_said = np.array([token.low not in GRAMMAR for token in words])
+    for option in parameter.options[:200]:
+        label = spaced(str(option))
+        is_flag = label in ("true", "false", "yes", "no")
+        own = stems(parameter.name) or stems(parameter.description) if is_flag else ()
+        alike = likeness(said, own or tuple(token.stem for token in tokens(label)))
+        may_be_said = not is_flag and str(option).lower() in text.lower()
+        exact = may_be_said and re.search(rf"(?i)(?<![\w']){re.escape(str(option))}(?![\w+'-])", text)
+        at = int((alike.max(axis=1) * is_said).argmax())
+        span = _tokens_of(text, *exact.span()) if exact else (at, at)
+        whole = 1 if exact else max(float(alike.max(axis=0).mean()), nearest_phrase(text, label))
+        denied = any(token.low in NEGATIONS for token in words[max(0, span[0] - 4) : span[0]])
+        features = (*level("whole", whole), *level("part", alike[at].max()), f"option={label} {denied}")
+        features += (f"option,word={label} {said[at]}", *flags(exact=exact, denied=denied, flag=is_flag))
+        features += flags(default=str(option).lower() == str(parameter.schema.get("default")).lower())
+        found.append((whole + len(label) / 1000, Candidate(*span, option, features)))
+    best = max(whole for whole, _ in found)
+    for whole, candidate in found:
+        yield candidate._replace(
+            features=(*candidate.features, *level("behind", best - whole), f"best={whole == best}")
         )
 
 
-def _lengths(parameter: Parameter, text: str) -> Iterator[Candidate]:
-    wanted = parameter.kind == "number" and unit_named(f"{spaced(parameter.name)} {parameter.description}")
-    for value, number, unit in lengths(text) if wanted else ():
-        if (argument := _numeric(parameter, convert(number, unit, str(wanted)))) is not None:
-            yield Candidate(
-                SUITS["number"]["measure"] + PROOF * (1 if unit == wanted else 0.5), value, argument, True
-            )
+def candidates(text: str, parameter: Parameter) -> list[Candidate]:
+    if parameter.kind == "object" or not tokens(text):
+        return []
+    if parameter.kind == "choice":
+        return list(_choices(text, parameter))
+    if parameter.kind == "moment":
+        moments = MOMENT.finditer(text)
+        return [
+            Candidate(*_tokens_of(text, *m.span()), m[0], (f"moment {at}", *flags(**m.groupdict())))
+            for at, m in enumerate(moments)
+        ]
+    back = [
+        Candidate(*_tokens_of(text, *m.span()), RESULT, ("refers back",)) for m in REFERS_BACK.finditer(text)
+    ]
+    if parameter.kind == "number":
+        return [*_numbers(text, parameter), *back]
+    shapes = {shape(example) for example in parameter.examples}
+    others = [
+        c._replace(features=(*c.features, f"as example={shape(c.value) in shapes}")) for c in _reworded(text)
+    ]
+    is_coded = shapes or re.search(
+        r"(?i)code|format|symbol|abbrev", f"{parameter.name} {parameter.description}"
+    )
+    return [*_spans(text), *(others if is_coded else ()), *back]
 
 
-def _shaped(parameter: Parameter, text: str, skill: Skill, spoken: bool) -> Iterator[Candidate]:
-    suits = SUITS.get(parameter.kind, {})
-    guesses = [*leftovers(text, skill)] if spoken and "words" in suits else []
-    phrases = noun_phrases(text) if spoken and skill.reads and "phrase" in suits else ()
-    given = [_without_verb(value, skill) for value in values(text)]
-    if parameter.kind == "thing":
-        given = [_with_its_noun(value, guesses, text) for value in given if not _is_its_word(value, skill)]
-        if not any(other.numeric or other.kind == "id" for other in skill.parameters):
-            given, guesses = ([_with_its_number(value, text) for value in some] for some in (given, guesses))
-    for value in (*given, *guesses, *phrases, *ordinals(text)):
-        if value.kind in suits and (argument := _argument(parameter, value, text)) is not None:
-            signs = cue(parameter, value, text)
-            signs -= (LABEL + SIGN) * (
-                value.is_id and belongs_to_another(parameter, value, text, skill.parameters)
-            )
-            is_object = _is_its_object(parameter, value, text, skill)
-            yield Candidate(suits[value.kind] + signs + LABEL * is_object, value, argument, signs >= LABEL)
+@lru_cache(maxsize=1024)
+def edges(text: str) -> list[Features]:
+    """For each token, the features of a value that starts there, and then of one that ends there."""
+    words, found = tokens(text), list[Features]()
+    form = ["|", "|", "|", *(token.form for token in words), "|", "|"]
+    looks = ["|", *(token.shape[:2] for token in words), "|"]
+    sort = ["|", *(token.sort for token in words), "|"]
+    for at, token in enumerate(words):
+        a, b, c, own, d, e = form[at : at + 6]
+        before = (
+            f"-1={c}",
+            f"-2={b}",
+            f"-3={a}",
+            f"-2,-1={b} {c}",
+            f"shapes before={looks[at]} {looks[at + 1]}",
+        )
+        after = (f"+1={d}", f"+2={e}", f"+1,+2={d} {e}", f"shapes after={looks[at + 1]} {looks[at + 2]}")
+        found.append(
+            (f"first={own}", f"first shape={token.shape}", f"first={token.sort}", f"-1={sort[at]}", *before)
+        )
+        found.append(
+            (f"last={own}", f"last shape={token.shape}", f"last={token.sort}", f"+1={sort[at + 2]}", *after)
+        )
+    return found
 
 
-def _is_its_object(parameter: Parameter, value: Value, text: str, skill: Skill) -> bool:
-    """In "assign Priya to Ethan", Priya is what assign_tutor assigns."""
-    follows_its_verb = any(word.stem in skill.actions for word in words_before(text, value.start, 1))
+@lru_cache(maxsize=16_384)
+def _tags(token: Token, tool: Tool, parameter: Parameter) -> Features:
+    """How one token relates to a parameter."""
+    unit = token.low.lstrip("0123456789.-") if token.low[0].isdigit() else token.stem
+    near = nearest(unit, stems(parameter.name)) if unit.isalpha() and token.low not in GRAMMAR else 0
+    examples = tokens(" ".join(parameter.examples))
+    return flags(
+        name=near == 1,
+        close=near > 0.6,
+        akin=near > 0.35,
+        only=near == 1 and tool.inputs.count(unit) == 1,
+        about=unit in stems(parameter.description),
+        tool=unit in stems(tool.about),
+        other=near < 1 and unit in tool.inputs,
+        example=any(token.low == own.low for own in examples),
+        shape=any(token.shape == own.shape for own in examples),
+        initial=token.is_id and token.low[0] == parameter.name[0],
+    )
+
+
+def links(text: str, edge: int, tool: Tool, parameter: Parameter) -> Features:
+    """As one of `edges`, for how the tokens there and just outside the value relate to the parameter."""
+    words, (at, is_end), head = tokens(text), divmod(edge, 2), parameter.name.split()
+    outside = words[at + 1 : at + 5] if is_end else words[max(0, at - 7) : at][::-1]
+    outside = tuple(takewhile(lambda token: not token.low[0].isdigit() and token.low not in ",.?", outside))
+    near = [words[at], *(token for token in outside if token.is_word)][:4]
+    tags = [f"{tag}@{n}{is_end}" for n, token in enumerate(near) for tag in _tags(token, tool, parameter)]
+    tags += [f"{tag} beside {is_end}" for token in outside[:1] for tag in _tags(token, tool, parameter)]
+    beside = words[at + 2 * is_end - 1].form if 0 <= at + 2 * is_end - 1 < len(words) else "|"
+    if is_end:
+        return (*tags, *named(head[-1], (f"+1 {beside}", words[at].shape[:4], f"0 {words[at].form}")))
+    place = f"{tool.title.partition(' ')[0]} {tool.parameters.index(parameter)}"
+    return (*tags, *named(f"-1 {beside}", (head[0], head[-1], place)))
+
+
+@lru_cache(maxsize=4096)
+def parameter_features(tool: Tool, parameter: Parameter) -> Features:
+    alike = [other for other in tool.parameters if other.kind == parameter.kind]
     return (
-        value.kind == "name"
-        and follows_its_verb
-        and any(w.stem == direct.stem for w in parameter.about for direct in words(spaced(skill.name))[1:2])
+        *named("name", parameter.name.split()),
+        *named("about", stems(parameter.description)[:14]),
+        *named("example", (shape(example) for example in parameter.examples[:2])),
+        f"head={parameter.name.split()[-1]}",
+        f"{parameter.kind} {parameter.schema.get('type')} {parameter.layout}",
+        f"{min(alike.index(parameter), 3)} of {min(len(alike), 4)}",
+        *flags(required=parameter.required, many=parameter.many, only=len(tool.parameters) == 1),
     )
-
-
-def _without_verb(value: Value, skill: Skill) -> Value:
-    """In "Board Biscuit for a week", the first capital only opens the sentence."""
-    own = words(value.text)
-    if value.kind != "name" or value.start or len(own) < 2 or own[0].stem not in skill.terms:
-        return value
-    return replace(value, text=value.text[own[1].start :], start=own[1].start)
-
-
-def _is_its_word(value: Value, skill: Skill) -> bool:
-    """As "pump-out" is for request_pump_out. It only looks like a name."""
-    return value.kind == "slug" and value.text.lower() in skill.terms
-
-
-def _with_its_noun(value: Value, guesses: Sequence[Value], text: str) -> Value:
-    """In "the Oslo sofa", the name goes on past its capitals."""
-    before = words_before(text, value.start, 1)
-    is_counted = any(w.low in ("the", "a", "an", *NUMBER_WORDS) or w.low.isdigit() for w in before)
-    for guess in guesses if value.kind == "name" and is_counted else ():
-        for noun in words_after(text, value.end, 1):
-            if guess.overlaps(noun) and noun.start == value.end + 1 and noun.meaningful:
-                return replace(value, text=text[value.start : noun.end], end=noun.end)
-    return value
-
-
-def _with_its_number(value: Value, text: str) -> Value:
-    """As in "Pixel 7" and "Galaxy S22"."""
-    model = MODEL_NUMBER.match(text, value.end)
-    is_a_brand = value.kind in ("name", "slug", "words") and not any(
-        word.senses or word.common for word in words(value.text)
-    )
-    if not (model and is_a_brand):
-        return value
-    return Value("quoted", value.text + model[0], value.start, model.end())
-
-
-def _argument(parameter: Parameter, value: Value, source: str) -> Any:
-    if parameter.numeric:
-        has_letters = value.kind == "code" and not value.text.isdigit()
-        return None if has_letters else _numeric(parameter, value.number)
-    if value.kind in ("code", "measure"):
-        return _recased(parameter, value.text, source)
-    if value.kind in ("email", "slug"):
-        return value.text.lower() if value.text.isupper() else value.text
-    if not value.is_guess:
-        return value.text
-    text = re.sub(r"(?i)['’]s$", "", value.text)
-    if parameter.kind == "id":
-        return text.upper()
-    if parameter.kind in ("place", "person"):
-        return text.title()
-    return text.lower() if source.isupper() else text
-
-
-def _numeric(parameter: Parameter, number: float | None) -> float | None:
-    if number is None or (number % 1 and parameter.schema.get("type") == "integer"):
-        return None
-    return number if number % 1 else int(number)
-
-
-def _recased(parameter: Parameter, code: str, source: str) -> str:
-    """People drop the capitals from ids, or shout names that have none."""
-    example = next(iter(parameter.examples), "")
-    if example.isupper():
-        return code.upper()
-    if any(map(str.isalpha, example)):
-        return code.lower() if source.isupper() else code
-    is_a_name = re.search(r"[a-z]{4}|^v\d|\.[a-z]", code)
-    return code.upper() if source.islower() and parameter.kind == "id" and not is_a_name else code

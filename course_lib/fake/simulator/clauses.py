@@ -1,110 +1,103 @@
-"""A request as clauses, each with the condition that governs it."""
+"""Splitting text into clauses, and telling what each does. training/README.md lists the acts."""
 
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
-from course_lib.fake.simulator import grammar
-from course_lib.fake.simulator.moods import Clause, Mode, classify, without_filler
-from course_lib.fake.simulator.splitting import Condition, Piece, pieces, split_condition
-from course_lib.fake.simulator.values import ids, values
-from course_lib.fake.simulator.words import plain, words
+from course_lib.fake.simulator.network import Features, bag, flags, named, network
+from course_lib.fake.simulator.text import Token, forms, tokens
 
-MAX_CHARACTERS = 4000
-IF_SO = {"so", "yes", "it is", "it has", "it did", "it does", "there is", "there are", "they are", "you do"}
-IF_NOT = re.compile(r"no|(?:(?:it|they|there|you) (?:is|are|has|have|does|do|did) )?not(?: already)?")
-# "And B-52?" asks the last question again.
-SAME_AGAIN = re.compile(
-    r"(?i)(?:and |also )?(?:and|also|(?:what|how) about|(?:the )?same (?:for|with)) (?:for )?(\S+)"
+QUOTED = re.compile(r"""["“`]([^"“”`]{1,2000})["”`]|(?<!\w)['‘](.{1,300}?)['’](?!\w)""")
+CONNECTIVE = re.compile(
+    r"(?i)^(?:(?:and|but|then|also|so|plus|oh|otherwise|if|unless|provided|only)\b[, ]*)+"
 )
-ALTERNATIVE = re.compile(r"(?:otherwise|or|else|but|and|if not|thanks|please$)\b")
-OTHERWISE = re.compile(r"(?:otherwise|or else|else)\b")
+LONGEST = 80  # Tokens in a clause.
 
 
-@lru_cache(maxsize=1024)
-def clauses(text: str) -> tuple[Clause, ...]:
-    reader = _Reader()
-    found = pieces(text[:MAX_CHARACTERS])
-    for index, piece in enumerate(found):
-        following = [later for later in found[index + 1 : index + 2] if later.sentence == piece.sentence]
-        reader.read(piece, ends_sentence=all(ALTERNATIVE.match(plain(later.text)) for later in following))
-    return tuple(reader.found)
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    act: str
+    doubt: float = 0  # The chance that an order is something else.
+
+    @property
+    def bare(self) -> str:
+        """Without the words and marks that join it to its neighbours."""
+        return CONNECTIVE.sub("", self.text).strip(" ,;:.!?-") or self.text
 
 
-@dataclass
-class _Reader:
-    """Reads pieces in order, since "if so", "otherwise" and "never mind" reach back."""
-
-    found: list[Clause] = field(default_factory=list)
-    sentence: int = -1  # That of the last clause found.
-    latest: Condition = field(default_factory=Condition)
-    governing: dict[int, Condition] = field(default_factory=dict)  # For the rest of a sentence.
-
-    def read(self, piece: Piece, ends_sentence: bool) -> None:
-        body, condition = split_condition(piece.text, ends_sentence)
-        condition = self._resolved(condition, piece)
-        if condition.text:
-            self.latest = condition
-            if not body or not piece.text.startswith(body):
-                self.governing[piece.sentence] = condition
-        if body:
-            self._add(body, condition if condition.text else self.governing.get(piece.sentence), piece)
-        elif self._trails_an_order(piece):
-            self.found[-1] = _under(self.found[-1], condition)
-
-    def _resolved(self, condition: Condition, piece: Piece) -> Condition:
-        previous = self.found[-1].text if self.found else ""
-        if IF_NOT.fullmatch(plain(condition.text)) or (
-            not condition.text and OTHERWISE.match(plain(piece.text))
-        ):
-            return Condition(self.latest.text or previous, not self.latest.unless)
-        if plain(condition.text) in IF_SO and previous:
-            return replace(condition, text=previous)
-        return condition
-
-    def _trails_an_order(self, piece: Piece) -> bool:
-        """As in "cancel it, if it is late"."""
-        looks_ahead = re.match(r"and\b", plain(piece.text))
-        return self._follows(piece, "do") and not self.found[-1].condition and not looks_ahead
-
-    def _follows(self, piece: Piece, mode: Mode) -> bool:
-        return self.sentence == piece.sentence and self.found[-1].mode == mode
-
-    def _add(self, body: str, condition: Condition | None, piece: Piece) -> None:
-        clause = self._repeated(body) or classify(body, piece.question_mark)
-        clause = _under(clause, condition or Condition())
-        if clause.mode == "tell" and OTHERWISE.match(plain(body)) and not grammar.FINITE.search(plain(body)):
-            clause = replace(clause, mode="do")
-        elif grammar.RETRACTS.match(without_filler(body)) and not clause.condition:
-            self.found = [replace(old, mode="no") if old.mode == "do" else old for old in self.found]
-        elif grammar.GO_AHEAD.match(plain(body)) and (action := self._action_asked_about()):
-            clause = replace(
-                clause, text=f"{body}: {action}", mode="do", lead=len(words(body)), explicit=True
-            )
-        elif self._follows(piece, "no") and plain(body).startswith("or "):
-            clause = replace(clause, mode="no")
-        self.found.append(clause)
-        self.sentence = piece.sentence
-
-    def _repeated(self, body: str) -> Clause | None:
-        again = SAME_AGAIN.fullmatch(body)
-        if not (again and ids(again[1]) and self.found and self.found[-1].wanted):
-            return None
-        last = self.found[-1]
-        old = [value.text for value in values(last.text) if value.is_id]
-        may_repeat = len(old) == 1 and (last.mode == "ask" or not re.search(r"(?i)about", body))
-        return replace(last, text=last.text.replace(old[0], again[1])) if may_repeat else None
-
-    def _action_asked_about(self) -> str:
-        """What "go ahead" means after "can it be refunded?"."""
-        questions = [clause for clause in self.found if clause.mode == "ask"]
-        actions = [word.text for clause in questions for word in clause.verbs[1:] if word.of("firm")]
-        return actions[-1] if actions else ""
-
-
-def _under(clause: Clause, condition: Condition) -> Clause:
-    """A fragment with a condition is an order that leaves out its verb: "otherwise roses"."""
-    is_order = clause.mode == "do" and bool(condition.text)
-    return replace(
-        clause, condition=condition.text, unless=condition.unless, explicit=clause.explicit or is_order
+def break_features(words: Sequence[Token], at: int, start: int) -> Features:
+    """For whether a clause ends before the word `at`, if it began at `start`."""
+    a, b, c, d, e, f = (words[n].form if 0 <= n < len(words) else "|" for n in range(at - 3, at + 3))
+    g, h, i, j, k = (words[n].sort if 0 <= n < len(words) else "|" for n in range(at - 2, at + 3))
+    return (
+        *named(
+            "sorts", (f"{i}", f"_ {j}", f"{i} {j}", f"_ {j} {k}", f"{h} | {i}", f"{g} {h} |", f"{i} {j} {k}")
+        ),
+        *(f"-3={a}", f"-2={b}", f"-1={c}", f"0={d}", f"1={e}", f"2={f}"),
+        *(f"-2,-1={b} {c}", f"-1,0={c} {d}", f"0,1={d} {e}", f"1,2={e} {f}", f"-1,0,1={c} {d} {e}"),
+        f"shapes={words[at - 1].shape[:2]} {words[at].shape[:2]}",
+        f"opens={words[start].form}",
+        f"opens,-1={words[start].form} {c}",
+        f"length={min(at - start, 7)}",
+        f"left={min(len(words) - at, 6)}",
+        *named("before", (word.form for word in words[max(start, at - 8) : at] if not word.is_word)),
+        *named("after", (word.form for word in words[at + 1 : at + 7] if not word.is_word)),
     )
+
+
+def may_break(text: str) -> list[int]:
+    """The tokens that a clause could start at. A quotation is never split."""
+    quotes = [quote.span() for quote in QUOTED.finditer(text)]
+    free = (at for at, t in enumerate(tokens(text)) if not any(a < t.start < b for a, b in quotes))
+    return [at for at in free if at and tokens(text)[at].low[0].isalnum()]
+
+
+def act_features(pieces: Sequence[str], at: int, earlier: str) -> Features:
+    """`earlier` is the act of the clause before, "turn" at the start of a later turn, or "start"."""
+    own, bare = forms(pieces[at]), forms(Clause(pieces[at], "").bare)
+    sorts = [token.sort for token in tokens(Clause(pieces[at], "").bare)]
+    following = forms(pieces[at + 1]) if at + 1 < len(pieces) else ["|"]
+    return (
+        *bag("word", own),
+        *named("stem", (token.stem for token in tokens(pieces[at]) if token.is_word)),
+        *(f"opens{n}={' '.join(bare[:n])}" for n in (1, 2, 3)),
+        *named("early", bare[:4]),
+        *bag("sort", sorts),
+        *named("opens as", (" ".join(sorts[:n]) for n in (1, 2, 3))),
+        *(f"earlier={earlier}", f"next={following[0]}", f"length={min(len(own), 9)}"),
+        *named("ends before", forms(pieces[at - 1])[-1:] if at else ()),
+        *flags(alone=len(pieces) == 1),
+    )
+
+
+@lru_cache(maxsize=2048)
+def clauses(text: str, kind: str = "request", earlier: str = "start") -> tuple[Clause, ...]:
+    """The clauses of a "request", or the parts of a sentence of a "prompt"."""
+    words, starts = tokens(text), [0]
+    for at in may_break(text):
+        # At a comma or a joining word, one break too few may hide a refusal. Elsewhere it is seldom needed.
+        is_joint = not words[at - 1].low[-1].isalnum() or words[at].low in (
+            "but",
+            "so",
+            "if",
+            "unless",
+            "then",
+        )
+        chance = network(f"{kind} breaks").chances(break_features(words, at, starts[-1]))["yes"]
+        is_break = chance > (0.35 if is_joint else 0.5 if words[at].low == "and" or kind == "prompt" else 0.7)
+        is_new = (
+            words[at - 1].low in ".!?"
+            and words[at - 1].end < words[at].start
+            and len(words[max(0, at - 2)].low) > 3
+        )
+        if is_break or (is_new and words[at].shape[0] == "A") or at - starts[-1] >= LONGEST:
+            starts.append(at)
+    edges = [*(words[at].start for at in starts), len(text)] if words else []
+    pieces, found = [text[a:b].strip() for a, b in zip(edges, edges[1:], strict=False)], []  # noqa: RUF007
+    for at, piece in enumerate(pieces):
+        chances = network(f"{kind} acts").chances(act_features(pieces, at, earlier))
+        earlier = max(chances, key=chances.__getitem__)
+        found.append(Clause(piece, earlier, 1 - chances.get("order", 0)))
+    return tuple(found)

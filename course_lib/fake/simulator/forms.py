@@ -1,116 +1,111 @@
 """Filling in a structured answer from what the conversation has established."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from course_lib.fake.request import Spec
-from course_lib.fake.simulator.arguments import fill
-from course_lib.fake.simulator.conditions import holds
-from course_lib.fake.simulator.conversation import Conversation
-from course_lib.fake.simulator.facts import fields, says_no
-from course_lib.fake.simulator.moods import Clause
-from course_lib.fake.simulator.parameters import Parameter, parameters, placeholder, within_limits
-from course_lib.fake.simulator.skills import tool_skill
-from course_lib.fake.simulator.sources import Origin, Source
-from course_lib.fake.simulator.statements import statements
-from course_lib.fake.simulator.values import values
-from course_lib.fake.simulator.words import meaningful, mentions, sentences, spaced, words_before
+from langchain_core.exceptions import ModelError
 
+from course_lib.fake.request import Call
+from course_lib.fake.simulator.arguments import arguments
+from course_lib.fake.simulator.conditions import is_met
+from course_lib.fake.simulator.dialogue import Dialogue
+from course_lib.fake.simulator.fit import fits
+from course_lib.fake.simulator.meaning import covered
+from course_lib.fake.simulator.reporting import statements
+from course_lib.fake.simulator.results import fields, outcome
+from course_lib.fake.simulator.schemas import Parameter, nested, placeholder, problem
+from course_lib.fake.simulator.slots import Source, fill
+from course_lib.fake.simulator.text import ids, sentences, spaced, stems
+from course_lib.fake.simulator.tools import Tool
+from course_lib.fake.simulator.values import moment_of, numbers, plain, today_in
+
+PROSE = re.compile(
+    r"\b(?:answer|reply|response|summary|message|text|report|reason\w*|explanation|details|notes?|findings|content)$"
+)
 SUCCESS = re.compile(r"\b(?:ok|success|successful|done|resolved|found|completed?|eligible|valid)\b")
 
 
-def fill_form(form: Spec, talk: Conversation, answer: str) -> dict[str, Any]:
-    """A value for every required field, so that the answer is valid. What is not known is "unknown"."""
-    filler, filled = _Filler(form, talk, answer), {}
-    for parameter in parameters(form.parameters):
-        if (value := filler.value_of(parameter)) is not None:
-            filled[parameter.name] = parameter.wrap(within_limits(parameter, value))
-        elif parameter.required:
-            filled[parameter.name] = None if parameter.nullable else placeholder(parameter)
-    return filled
+class FormError(ModelError):
+    """The simulator has no value for a field that has to be filled."""
+
+    def __init__(self, form: Tool, why: str) -> None:
+        super().__init__(
+            f"The simulator cannot fill in {form.name} ({why}). Put that value in the request or in a tool's "
+            "result, make the field optional, or use a script or a real model."
+        )
 
 
-@dataclass
-class _Filler:
-    form: Spec
-    talk: Conversation
-    answer: str  # What the agent would have said in prose.
-
-    @cached_property
-    def record(self) -> dict[str, str]:
-        return {name: value for fact in self.talk.facts for name, value in fields(fact).items()}
-
-    @cached_property
-    def requested(self) -> dict[str, Any]:
-        """The fields that the request fills."""
-        return fill(tool_skill(self.form), Clause(self.talk.request, "ask"), [Source(self.talk.request)]).args
-
-    @cached_property
-    def learned(self) -> dict[str, Any]:
-        """The fields that the results fill."""
-        facts = [Source(fact, Origin.ASIDE) for fact in reversed(self.talk.facts)]
-        return fill(tool_skill(self.form), Clause(self.answer, "tell"), facts).args
-
-    def value_of(self, parameter: Parameter) -> Any:
-        if parameter.many and spaced(parameter.name).endswith("facts") and not self.talk.facts:
-            return statements(self.talk.request)
-        if parameter.kind == "object" and "properties" in parameter.schema:
-            return fill_form(Spec(parameter.name, "", parameter.schema), self.talk, self.answer)
-        recorded = (_typed(parameter, self.record[name]) for name in self._fields_like(parameter))
-        value = next((value for value in recorded if value is not None), None)
-        return self._from_prose(parameter) if value is None else value
-
-    def _fields_like(self, parameter: Parameter) -> list[str]:
-        own = {word.stem for word in parameter.about}
-        exact = [name for name in self.record if own == {w.stem for w in meaningful(spaced(name))} - {"id"}]
-        if (own and exact) or parameter.kind not in ("number", "thing", "choice"):
-            return exact if own else []
-        return [name for name in self.record if mentions(spaced(name), parameter.about[-1:])]
-
-    def _from_prose(self, parameter: Parameter) -> Any:
-        asked = self.requested.get(parameter.name)
-        match parameter.kind:
-            case "boolean":
-                return self._is_true(parameter)
-            case "text" | "query":
-                restates = not self.talk.facts and (parameter.kind == "query" or "summary" in parameter.name)
-                text = self.talk.request if restates else self.answer
-                return sentences(text) if parameter.many else text
-            case "id":
-                return self._labelled_id(parameter) or (asked if parameter.required else None)
-            case "thing" if self.talk.facts:
-                parts = (part for fact in self.talk.facts for part in sentences(fact))
-                return next((part for part in parts if mentions(part, parameter.about)), asked)
-        return self.learned.get(parameter.name, asked)
-
-    def _is_true(self, parameter: Parameter) -> bool:
-        facts = self.talk.facts
-        if SUCCESS.search(spaced(parameter.name)):
-            return bool(facts) and not any(map(says_no, facts))
-        if any(says_no(fact) and mentions(fact, parameter.about) for fact in facts):
-            return False
-        claims = [word for word in parameter.about if not word.light]
-        return any(holds(word.low, facts or [self.talk.request]) for word in claims)
-
-    def _labelled_id(self, parameter: Parameter) -> Any:
-        """An id that a result introduces with the field's own name."""
-        own = {word.stem for word in parameter.about}
-        for fact in self.talk.facts if not parameter.many else ():
-            for value in values(fact):
-                if value.is_id and any(word.stem in own for word in words_before(fact, value.start, 3)):
-                    return value.number if parameter.numeric else value.text
-        return None
+def fill_form(form: Tool, talk: Dialogue, answer: str, **given: Any) -> dict[str, Any]:
+    """A value for every required field. What is not known gets one that claims nothing, such as "unknown"."""
+    schema, values = form.schema or {}, {}
+    for parameter in form.parameters:
+        value = (
+            given.get(parameter.path[-1])
+            if parameter.path[-1] in given
+            else _value(form, parameter, talk, answer)
+        )
+        if value is not None or parameter.required:
+            values[parameter] = placeholder(parameter) if value is None else value
+    if why := problem(args := nested(values, schema), schema):
+        raise FormError(form, why)
+    return args
 
 
-def _typed(parameter: Parameter, text: str) -> Any:
+def _value(form: Tool, parameter: Parameter, talk: Dialogue, answer: str) -> Any:
+    if parameter.many and parameter.name.endswith("facts") and not talk.facts:
+        return statements(talk)
+    own = set(stems(parameter.name)) - {"id"}
+    recorded = [(name, value) for fact in reversed(talk.facts) for name, value in fields(fact).items()]
+    named = [value for name, value in recorded if own and set(stems(name)) - {"id"} == own]
+    named += [
+        value
+        for name, value in recorded
+        if not ids(value) and covered(stems(parameter.name)[-1:], stems(name), 0.45)
+    ]
+    found = [_typed(text, parameter, talk) for text in named]
+    if parameter.options == [True, False] and talk.facts:
+        is_success = all(outcome(result.text) == "hit" for result in talk.results)
+        found.append(
+            is_success if SUCCESS.search(parameter.name) else is_met(f"it is {parameter.name}", talk.facts)
+        )
+    elif parameter.kind == "text" and PROSE.search(parameter.name):
+        text = answer if talk.facts or "summary" not in parameter.name else talk.request
+        found += sentences(text) if parameter.many else [text[: parameter.schema.get("maxLength")]]
+    said = [
+        Source(own, "own") for text in (*reversed(talk.facts), talk.request) for own in sentences(text[:2000])
+    ]
+    if not any(value is not None for value in found):
+        values = fill(form, tuple(said[:24]), 0).values.get(parameter, [])
+        found = [_typed(v.value, parameter, talk) if parameter.kind == "moment" else v.value for v in values]
+    found = [
+        v for v in found if v is not None and not str(v).startswith("\0") and not problem(v, parameter.schema)
+    ]
+    return (found or None) if parameter.many else next(iter(found), None)
+
+
+def _typed(text: str, parameter: Parameter, talk: Dialogue) -> Any:
     """A field of a record, as the form wants it."""
-    if parameter.options:
-        named = [option for option in parameter.options if spaced(str(option)) in spaced(text)]
-        return max(named, key=lambda option: len(str(option)), default=None)
-    if parameter.kind == "boolean":
-        return not says_no(text)
-    if parameter.numeric:
-        return next((value.number for value in values(text) if value.number is not None), None)
-    return None if parameter.kind == "object" else text
+    if parameter.options == [True, False]:
+        return text.lower() not in ("false", "no", "0") and outcome(text) != "no"
+    if parameter.kind == "choice":
+        return max(
+            (o for o in parameter.options if spaced(str(o)) in spaced(text)),
+            key=lambda o: len(str(o)),
+            default=None,
+        )
+    if parameter.kind == "moment":
+        moment = moment_of(text, talk.request, today_in(talk.system), parameter.layout)
+        return moment and moment.strftime(parameter.layout)
+    if parameter.kind == "number":
+        return next((plain(number.value) for number in numbers(text)), None)
+    return text if parameter.kind == "text" else None
+
+
+def forced(allowed: tuple[Tool, ...], talk: Dialogue) -> Call:
+    """A call to the likeliest of some tools, when one has to be made whether or not the request is for it."""
+    tool = min(allowed, key=lambda tool: (tool.kind != "look", tool.name))
+    for goal in talk.wanted[:1]:
+        tool = fits(goal.clause, goal.sources, allowed)[0].tool
+        for args in arguments(tool, goal, talk).calls:
+            return Call(tool.name, args)
+    return Call(tool.name, fill_form(tool, talk, talk.request))

@@ -1,73 +1,69 @@
 """The few sentences that the simulator writes itself, and how it reads them back in a colleague's report."""
 
 import re
-from collections.abc import Sequence
 
-_QUOTE = r"“([^”]*)”"
-DECLINED = re.compile(rf"I have no tool for {_QUOTE}\.")
-PROMISED = re.compile(rf"Consider it done: {_QUOTE}\.")
-UNCHECKED = re.compile(rf"I could not check the condition, so I have left {_QUOTE}\.")
-UNSURE = re.compile(rf"That may not answer {_QUOTE}\.")
-NEEDS = re.compile(rf"Could you tell me the [^?“]* for {_QUOTE}\?")
-OFFERED = re.compile(rf"I am not sure about {_QUOTE}\. Shall I use ([\w-]+)\?")
-REMARKS = (DECLINED, PROMISED, UNCHECKED, UNSURE, NEEDS, OFFERED)
+from course_lib.fake.simulator.clauses import Clause
+from course_lib.fake.simulator.schemas import Parameter
+from course_lib.fake.simulator.text import listed, tokens
+
+# What it says of a clause that it has not dealt with, by the clause's status. The most useful come first.
+REMARKS = {
+    "missing": r"(?:(?:Which|How many) [\w ,]+ do you mean|What should the [\w ,]+ be)(?: in “([^”]*)”)?\?",
+    "unchecked": "I could not check the condition, so I have left “{}”.",
+    "unsure": "I am not sure about “{}”. Shall I use {}?",
+    "promised": "Consider it done: “{}”.",
+    "unwritable": "I cannot write that: “{}” needs text that I was not given.",
+    "doubtful": "That may not answer “{}”.",
+    "declined": "I have no tool for “{}”.",
+}
+PATTERNS = {
+    status: re.compile(text if status == "missing" else re.escape(text).replace(r"\{\}", "([^“”]*?)"))
+    for status, text in REMARKS.items()
+}
+UNMET = "That does not meet your condition, so I have changed nothing."
 ALREADY_DONE = "That has been done already."
 NO_HELP = "Sorry, I cannot help with that."
-UNMET = "That does not meet your condition, so I have changed nothing."
-NO_PROSE = (
-    "I am a simulated model with no tool for this, and I cannot write prose. Script this reply instead."
-)
-# What a real model or a script might say instead.
-GIVES_UP = re.compile(
-    r"\b(?:can ?not|can't|unable to) (?:help|do|handle|assist)|\bnot my (?:job|area|department)|"
-    r"\boutside (?:of )?my|\breported nothing|\bwith no tool for this",
-    re.IGNORECASE,
-)
+NOT_UNDERSTOOD = "Sorry, I did not understand what you want done."
+TOO_LONG = "Some of the text was too long for me, and I have not read all of it."
 
 
 def quoted(text: str) -> str:
     return "“" + re.sub("[“”]", '"', text) + "”"
 
 
-def quotes(text: str) -> list[str]:
-    return [f"“{quote}”" for quote in re.findall(_QUOTE, text)]
+def remark(status: str, clause: Clause, tool: str = "") -> str:
+    return REMARKS[status].format(quoted(clause.bare)[1:-1], tool)
 
 
-def declined(text: str) -> str:
-    return f"I have no tool for {quoted(text)}."
+def question(missing: list[Parameter], clause: Clause | None) -> str:
+    """`clause` is given where the request has several, and the reader could not tell which is meant."""
+    names = [re.sub(r"(?<=\w) (?:id|number|no|code|ref|reference|name)$", "", p.name) for p in missing]
+    names = [name.removeprefix("number of ") for name in names]
+    place = f" in {quoted(clause.bare)}" if clause else ""
+    counts = [p.kind == "number" and p.name.endswith("s") for p in missing]
+    if all(
+        count or name != p.name or p.options for p, name, count in zip(missing, names, counts, strict=True)
+    ):
+        asked = listed(
+            f"{'how many' if count else 'which'} {name}" for name, count in zip(names, counts, strict=True)
+        )
+        return f"{asked[0].upper()}{asked[1:]} do you mean{place}?"
+    return f"What should the {listed(parameter.name for parameter in missing)} be{place}?"
 
 
-def promised(text: str) -> str:
-    return f"Consider it done: {quoted(text)}."
+def wording(text: str) -> str:
+    return f" {' '.join(token.low for token in tokens(text) if token.low[-1].isalnum())} "
 
 
-def unchecked(text: str) -> str:
-    return f"I could not check the condition, so I have left {quoted(text)}."
-
-
-def unsure(text: str) -> str:
-    return f"That may not answer {quoted(text)}."
-
-
-def needs(names: Sequence[str], text: str) -> str:
-    return f"Could you tell me the {' and the '.join(names)} for {quoted(text)}?"
-
-
-def offered(text: str, tool: str) -> str:
-    return f"I am not sure about {quoted(text)}. Shall I use {tool}?"
+def remarks_on(clause: Clause, report: str) -> dict[str, str]:
+    """What a report says about not having dealt with a clause, by status."""
+    own = wording(clause.bare)
+    found = ((status, match) for status, pattern in PATTERNS.items() for match in pattern.finditer(report))
+    return {s: m[0] for s, m in found if not m[1] or own in wording(m[1]) or wording(m[1]) in own}
 
 
 def substance(report: str) -> str:
     """A report without its remarks about what was not done."""
-    for pattern in REMARKS:
+    for pattern in PATTERNS.values():
         report = pattern.sub("", report)
-    return re.sub(" +", " ", report).strip()
-
-
-def sentence(text: str) -> str:
-    text = text.strip()
-    return text if not text or text[-1] in ".!?}]" else text + "."
-
-
-def joined(parts: Sequence[str]) -> str:
-    return " ".join(dict.fromkeys(sentence(part) for part in parts if part.strip()))
+    return re.sub(" +", " ", report.replace(NO_HELP, "").replace(NOT_UNDERSTOOD, "")).strip()

@@ -1,139 +1,136 @@
 """From a request to a reply: work out which part the model is playing, and play it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-from langchain_core.utils.json_schema import dereference_refs
+from dataclasses import replace
 
 from course_lib.fake.request import Call, Request, Spec
-from course_lib.fake.simulator import phrases
-from course_lib.fake.simulator.arguments import fill
-from course_lib.fake.simulator.briefs import brief, summary
-from course_lib.fake.simulator.chatting import from_what_it_was_told, remembered, small_talk
-from course_lib.fake.simulator.colleagues import team_of
-from course_lib.fake.simulator.conversation import DELEGATE, Conversation, handoff_peer, read
-from course_lib.fake.simulator.forms import fill_form
-from course_lib.fake.simulator.grounding import grounding
-from course_lib.fake.simulator.handing_off import best_offer, handoff, pass_on
-from course_lib.fake.simulator.judging import verdict
-from course_lib.fake.simulator.leading import Assignment, assignments
-from course_lib.fake.simulator.moods import Clause
-from course_lib.fake.simulator.parameters import parameters, placeholder
-from course_lib.fake.simulator.planning import plan
-from course_lib.fake.simulator.questions import CHATS
-from course_lib.fake.simulator.revising import afresh, revise
-from course_lib.fake.simulator.routes import route
-from course_lib.fake.simulator.rules import has_boundary
-from course_lib.fake.simulator.sharing import work_on_own_part
-from course_lib.fake.simulator.skills import Skill, colleague_skill, relevance, tool_skill
-from course_lib.fake.simulator.sources import sources
-from course_lib.fake.simulator.synthesis import is_synthesis, synthesis
+from course_lib.fake.simulator import choosing, newsroom, peer, phrases, reporting, supervisor, writer
+from course_lib.fake.simulator.dialogue import Dialogue, is_idle, peer_of, read
+from course_lib.fake.simulator.explaining import Answer, Reading, of_jobs, of_work
+from course_lib.fake.simulator.forms import FormError, fill_form, forced
+from course_lib.fake.simulator.text import joined
+from course_lib.fake.simulator.tools import DELEGATE, Team, colleague, tool_of
 from course_lib.fake.simulator.work import Work
-from course_lib.fake.simulator.working import work_on
+from course_lib.fake.simulator.worker import work_on
 
-
-@dataclass(frozen=True)
-class Kit:
-    """The tools on offer, sorted by what they are for."""
-
-    skills: list[Skill]
-    delegates: dict[str, Spec]  # By the worker's name, like peers.
-    peers: dict[str, Spec]
+Colleagues = dict[str, Spec]  # The tool that reaches each, by their name.
 
 
 def simulate(request: Request) -> str | list[Call]:
-    form = request.schema and replace(request.schema, parameters=dereference_refs(request.schema.parameters))
-    for decide in (route, plan, verdict, grounding):
-        if form and (choice := decide(form, request)):
-            return [choice]
-    offered = [] if request.tool_choice == "none" else request.tools
-    kit = _sorted(offered)
-    talk = afresh(read(request.messages, {*kit.delegates, *kit.peers}))
-    reply = synthesis(talk) if not offered and is_synthesis(talk) else remembered(talk) or _act(talk, kit)
-    if form and isinstance(reply, str):
-        return [Call(form.name, fill_form(form, talk, reply))]
-    if forced := [tool for tool in offered if request.tool_choice in ("any", tool.name)]:
-        reply = _obey(forced, [] if isinstance(reply, str) else reply, talk)
-    return reply if isinstance(reply, str) or request.parallel_tool_calls else reply[:1]
+    return answer_to(request).move
 
 
-def _sorted(tools: Sequence[Spec]) -> Kit:
-    kit = Kit([], {}, {})
-    for tool in tools:
-        if delegated := DELEGATE.fullmatch(tool.name):
-            kit.delegates[delegated[1]] = tool
-        elif peer := handoff_peer(tool.name, tool.parameters.get("properties", ())):
-            kit.peers[peer] = tool
+def answer_to(request: Request) -> Answer:
+    form = tool_of(request.schema) if request.schema else None
+    for choose in (choosing.route, choosing.specialists, choosing.verdict):
+        if form and (chosen := choose(form, request)):
+            return chosen
+    if not request.tools and '<message type="' in request.messages[-1].text:
+        return Answer(writer.summary(request.messages[-1].text))
+    tools, delegates, peers = [], Colleagues(), Colleagues()
+    for spec in [] if request.tool_choice == "none" else request.tools:
+        if name := peer_of(spec.name, spec.parameters.get("properties", ())):
+            peers[name] = spec
+        elif (delegated := DELEGATE.fullmatch(spec.name)) or tool_of(spec).is_agent:
+            delegates[delegated[1] if delegated else spec.name] = spec
         else:
-            kit.skills.append(tool_skill(tool))
-    return kit
+            tools.append(tool_of(spec))
+    talk = read(request.messages, {*peers, *delegates})
+    answer = _admitting(_act(talk, tuple(tools), delegates, peers), talk)
+    if form and (rejected := [result.text for result in talk.results if result.name == form.name]):
+        raise FormError(form, rejected[-1][:300])  # Asked again, it would only give the same answer.
+    if form and isinstance(answer.move, str):
+        answer.move = [Call(form.name, fill_form(form, talk, answer.move))]
+    elif allowed := tuple(
+        tool_of(spec) for spec in request.tools if request.tool_choice in ("any", spec.name)
+    ):
+        calls = [] if isinstance(answer.move, str) else answer.move
+        answer.move = [call for call in calls if any(call.name == tool.name for tool in allowed)]
+        answer.move = answer.move or [forced(allowed, talk)]
+    if not isinstance(answer.move, str) and not request.parallel_tool_calls:
+        answer.move = answer.move[:1]
+    return answer
 
 
-def _act(talk: Conversation, kit: Kit) -> str | list[Call]:
-    """Use its own tools, then its colleagues, then reply."""
-    unvisited = [peer for peer in team_of(kit.peers, talk.system) if peer.name not in talk.visited]
-    work = work_on_own_part(talk, kit.skills) if talk.others else work_on(talk, kit.skills, unvisited)
-    if talk.rejected:
-        revise(work)
-    if calls := work.calls or _call_on_colleagues(work, kit):
-        return calls
-    offer = best_offer(work) if kit.peers and not talk.agreed else None
-    if offer and not offer.worker:
-        return _act(replace(talk, agreed=offer.tool), kit)
-    if offer and offer.worker in kit.peers:
-        return [handoff(kit.peers[offer.worker], [c for c in talk.clauses if c.text == offer.text], talk)]
-    return _reply(work, kit)
+def _admitting(answer: Answer, talk: Dialogue) -> Answer:
+    """Says so if it has not read everything, and records it if it has understood nothing."""
+    lines = answer.reading.lines or of_work(talk).lines
+    if talk.is_cut and isinstance(answer.move, str):
+        return Answer(
+            joined([answer.move, phrases.TOO_LONG]), Reading(lines, phrases.TOO_LONG, phrases.TOO_LONG)
+        )
+    if answer.move in (phrases.NO_HELP, phrases.NOT_UNDERSTOOD):
+        return Answer(answer.move, Reading(lines, " ".join(lines[:3]), str(answer.move)))
+    return answer
 
 
-def _call_on_colleagues(work: Work, kit: Kit) -> list[Call]:
+def _act(talk: Dialogue, tools: Team, delegates: Colleagues, peers: Colleagues) -> Answer:
+    """Uses its own tools, then its colleagues, and then replies."""
+    if not talk.turn and (
+        found := [*map(reporting.in_words, talk.results), *talk.facts, *talk.earlier_facts]
+    ):
+        return Answer(found[0])  # The request has gone from the history, as after another model's summary.
+    if known := reporting.remembered(talk) or (reporting.small_talk(talk) if is_idle(talk) else ""):
+        return Answer(known, of_work(talk))
+    role = colleague("", talk.system).role if talk.system else "other"
+    about = {name: spec.description for name, spec in (delegates or peers).items()}
+    about = about or dict.fromkeys(supervisor.LISTED.findall(talk.system), "")
+    team = tuple(supervisor.member(name, description, talk.system) for name, description in about.items())
+    # langgraph-supervisor's supervisor has nothing but its handoffs.
+    hands_out = peers and all(spec.name.startswith("transfer") for spec in peers.values())
+    if not tools and (delegates or (hands_out and role not in ("writer", "critic"))):
+        return _lead(talk, team, delegates, peers)
+    work = work_on(talk, tools, peer.goals_left(talk, tools), peer.shared(talk, team if peers else ()))
+    reading, done = of_work(talk, work.steps), [step.goal.clause for step in work.steps if not step.is_open]
+    if work.calls:
+        return Answer(work.calls, reading)
+    if delegates and len(done) < len(work.steps):
+        led = _lead(replace(talk, turn=tuple(c for c in talk.turn if c not in done)), team, delegates, {})
+        return Answer(joined([*reporting.findings(work), led.move])) if isinstance(led.move, str) else led
+    if written := _write(work, role, team, peers):
+        return written
+    if peers and (chosen := peer.next_peer(work, team)):
+        return Answer([peer.handoff(peers[chosen.name], peer.reason_for(work), talk)], reading)
+    if tools or talk.results:
+        return Answer(
+            joined([*reporting.findings(work), *peer.excuses(work)]) or phrases.NOT_UNDERSTOOD, reading
+        )
+    if talk.reports:
+        return Answer(supervisor.summary(talk, team or tuple(colleague(r.worker, "") for r in talk.reports)))
+    return Answer(reporting.from_what_it_was_told(talk) or phrases.NO_HELP)
+
+
+def _lead(talk: Dialogue, team: Team, delegates: Colleagues, peers: Colleagues) -> Answer:
+    jobs, calls = supervisor.next_jobs(talk, team), []
+    for job in jobs if delegates else jobs[:1]:
+        task, spec = supervisor.brief(job, talk, team), (delegates or peers)[job.worker.name]
+        if delegates:
+            first = {parameter.path[0]: task for parameter in tool_of(spec).parameters[:1]}
+            calls.append(Call(spec.name, fill_form(tool_of(spec), talk, "", **first)))
+        else:
+            calls.append(peer.handoff(spec, task, talk))
+    return Answer(calls or supervisor.summary(talk, team), of_jobs(talk, team, jobs))
+
+
+def _write(work: Work, role: str, team: Team, peers: Colleagues) -> Answer | None:
+    """A draft or a critique, if one is asked for and no tool has made it. A researcher only reports."""
     talk = work.talk
-    if kit.delegates:
-        if kit.skills:
-            talk = replace(talk, focus=[phrases.quoted(c.text) for c in talk.clauses if c not in work.served])
-        jobs = assignments(talk, team_of(kit.delegates, talk.system))
-        return [_delegation(kit.delegates[job.worker.name], job, talk) for job in jobs]
-    if kit.peers and not kit.skills:  # A supervisor that works by handoffs.
-        jobs = assignments(talk, team_of(kit.peers, talk.system))
-        return [handoff(kit.peers[job.worker.name], [], talk) for job in jobs[:1]]
-    passed = pass_on(work, kit.peers) if kit.peers else None
-    return [passed] if passed else []
-
-
-def _delegation(tool: Spec, job: Assignment, talk: Conversation) -> Call:
-    """The brief goes in the first parameter."""
-    wanted = parameters(tool.parameters)
-    others = fill_form(tool, talk, "") if len(wanted) > 1 else {}
-    return Call(
-        tool.name, others | {first.name: brief(job.worker.name, job.clauses, talk) for first in wanted[:1]}
-    )
-
-
-def _reply(work: Work, kit: Kit) -> str:
-    talk = work.talk
-    if all(clause.needs_nothing for clause in talk.clauses):
-        return small_talk(talk)
-    if talk.reports and not kit.skills:
-        return summary(talk)
-    if not kit.skills and not talk.results:
-        leads = kit.delegates or kit.peers or "\n- " in talk.system
-        declines = leads or talk.note or CHATS.search(talk.system)
-        return from_what_it_was_told(talk) or (phrases.NO_HELP if declines else phrases.NO_PROSE)
-    if kit.delegates and talk.reports:
-        return phrases.joined([*work.findings(), summary(talk)])
-    if talk.visited and talk.focus is None:  # Those who went before did their part.
-        used = [colleague_skill(result.name, "") for result in talk.results]
-        work.beyond = [clause for clause in work.beyond if not any(relevance(clause, tool) for tool in used)]
-    if kit.peers:  # There is no one left to ask.
-        work.doubtful = []
-    is_candid = has_boundary(talk.system) or bool(kit.peers or talk.others or talk.rejected)
-    return work.report(is_candid) or phrases.NO_HELP
-
-
-def _obey(forced: Sequence[Spec], calls: Sequence[Call], talk: Conversation) -> list[Call]:
-    """The calls that `tool_choice` allows. If it leaves none, the likeliest call to an allowed tool."""
-    if allowed := [call for call in calls if any(call.name == tool.name for tool in forced)]:
-        return allowed
-    clause = Clause(talk.request, "do")
-    skill = max(map(tool_skill, forced), key=lambda skill: relevance(clause, skill))
-    blanks = {parameter.name: placeholder(parameter) for parameter in skill.parameters if parameter.required}
-    return [Call(skill.name, blanks | fill(skill, clause, sources(clause, talk)).args)]
+    is_asked = any(goal.clause.act in ("write", "review") for goal in talk.goals)
+    is_made = any(step.tool and step.tool.kind == "change" for step in work.steps)
+    only_reports = (role == "researcher" and talk.results) or (team and talk.reports)
+    if not is_asked or is_made or (only_reports and not peers):
+        return None
+    text = newsroom.own_part(talk, role, team)
+    text, chosen = newsroom.in_a_swarm(talk, text, team) if peers else (text, None)
+    if chosen:
+        is_draft = text and not writer.is_critique(text)
+        reason, notes = (
+            ("Please review the draft.", {"draft": text}) if is_draft else (text or "Over to you.", {})
+        )
+        return Answer([peer.handoff(peers[chosen.name], reason, talk, **notes)], of_work(talk), text)
+    if text == writer.NO_MATERIAL:
+        return (
+            None
+            if work.tools and role != "writer"
+            else Answer(text, Reading(of_work(talk).lines, text, text))
+        )
+    return Answer(text, of_work(talk)) if text else None

@@ -10,6 +10,10 @@ from course_lib.errors import ConfigError
 
 USER = "(user)"  # No agent can have this name.
 ROUTED = "route"  # The name of a router's handoff.
+NOT_FOLLOWED = (
+    "If a tool should have been used, put the request's words in its name or docstring. "
+    "Otherwise script this reply, or use a real model."
+)
 Kind = Literal[
     "request",
     "model",
@@ -56,6 +60,12 @@ class Step:
     def tool_names(self) -> list[str]:
         """The tools that a model call was offered."""
         return [str(tool.get("function", tool).get("name") or tool.get("type")) for tool in self.tools]
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """How the simulator read a model call: `lines`, any `trouble`, and what it `said` about that."""
+        found = self.reply.response_metadata.get("reading") if self.reply else None
+        return found if isinstance(found, dict) else {}
 
     def __repr__(self) -> str:
         return f"Step({self.kind}, {self.agent}{' → ' + self.to if self.to else ''}, {self.text[:60]!r})"

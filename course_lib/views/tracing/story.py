@@ -20,7 +20,7 @@ from course_lib.views.tracing.reading import (
     without_keys,
 )
 from course_lib.views.tracing.spans import Span
-from course_lib.views.tracing.steps import ROUTED, USER, Run, Status, Step, flatten
+from course_lib.views.tracing.steps import NOT_FOLLOWED, ROUTED, USER, Run, Status, Step, flatten
 
 # Nodes with these names are the parts of one agent's loop. Any other node is an agent in its own right.
 LOOP_NODE = re.compile(r"model|agent|tools|call_model|\w+_model_hook|generate_structured_response|.*\..*")
@@ -65,8 +65,18 @@ def tell(root: Span) -> Run:
         steps.append(Step("error", culprits[-1] if culprits else stretch.last, USER, error=error))
     elif root.state == "done":
         said = last_text(root.output)
-        steps.append(Step("answer", stretch.last, USER, as_text(root.output) if said is None else said))
+        answer = as_text(root.output) if said is None else said
+        steps += [*_not_followed(steps, answer), Step("answer", stretch.last, USER, answer)]
     return Run(root.data["id"], cast(Status, root.state), steps, root.seconds)
+
+
+def _not_followed(steps: list[Step], answer: str) -> list[Step]:
+    """A notice if the simulator's trouble has reached the answer. A worker that passes work on is no trouble."""
+    lost = [step for step in flatten(steps) if step.reading.get("trouble") and step.reading["said"] in answer]
+    lines = dict.fromkeys(f"{step.agent}: {step.reading['trouble']}" for step in lost)
+    return (
+        [Step("notice", lost[-1].agent, "", "\n".join([*lines, NOT_FOLLOWED]), "simulator")] if lost else []
+    )
 
 
 class Teller:

@@ -1,0 +1,106 @@
+"""How alike words are, by their spelling and by vectors learnt from which requests go with which tools."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from zlib import crc32
+
+import numpy as np
+
+from course_lib.fake.simulator.network import arrays
+from course_lib.fake.simulator.text import stems, tokens, vocabulary
+
+PARTICLES = frozenset(["up", "down", "off", "on", "out", "in", "back", "over", "away"])
+UNIT = 127  # The length of a vector. Its parts are whole numbers, so that products are exact.
+SPELLING = 256
+RELATED = 0.5
+
+
+@lru_cache(maxsize=4096)
+def terms(text: str) -> tuple[str, ...]:
+    """Stems, pairs of neighbours, and verbs with a later particle, as in "call it off"."""
+    own = [token.stem for token in tokens(text) if token.low[0].isalpha() and not token.is_id]
+    pairs = [f"{a} {b}" for a, b in pairwise(own)]
+    apart = [f"{a} {b}" for at, b in enumerate(own) if b in PARTICLES for a in own[max(0, at - 4) : at]]
+    return tuple(dict.fromkeys([*own, *stems(text), *pairs, *apart]))
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return np.asarray((vector * UNIT / (np.sqrt(vector @ vector) or 1)).round(), dtype=np.float32)
+
+
+def _sum(some: Sequence[str]) -> np.ndarray:
+    rows = [vocabulary()[term] for term in some if term in vocabulary()]
+    return _unit(arrays()["vectors"].take(rows, axis=0).sum(axis=0, dtype=float))
+
+
+@lru_cache(maxsize=4096)
+def gist(text: str) -> np.ndarray:
+    return _sum(terms(text))
+
+
+def closeness(text: str, other: str) -> float:
+    return float(gist(text) @ gist(other)) / UNIT**2
+
+
+@lru_cache(maxsize=8192)
+def _word(term: str) -> np.ndarray:
+    """Its spelling, then its sense, then its first letter."""
+    spelling, padded = np.zeros(SPELLING), f"^{term}$"
+    pieces = [padded[at : at + size] for size in (2, 3) for at in range(len(padded) - size + 1)]
+    # Its letters in order count too, so that a slip such as "cancle" stays close.
+    for piece in [*pieces, *(f"{n}{''.join(sorted(term))[:5]}" for n in range(3))]:
+        spelling[crc32(piece.encode(errors="replace")) % SPELLING] = 1
+    trust = arrays()["trust"][vocabulary()[term]] / 100 if term in vocabulary() else 0
+    return np.concatenate(
+        [_unit(spelling), (_sum([term]) * trust).round(), [ord(padded[1])]], dtype=np.float32
+    )
+
+
+@lru_cache(maxsize=2048)
+def _words(some: tuple[str, ...]) -> np.ndarray:
+    return np.array([_word(term) for term in some or ("",)])
+
+
+@lru_cache(maxsize=4096)
+def likeness(some: tuple[str, ...], others: tuple[str, ...]) -> np.ndarray:
+    """A row for each of some stems, and a column for each of the others. 1 is the same, and under 0 an opposite."""
+    if not (some and others):
+        return np.zeros((len(some), len(others) or 1))
+    left, right = _words(some), _words(others).T
+    spelling = (left[:, :SPELLING] @ right[:SPELLING]).astype(float) / UNIT**2 * (left[:, -1:] == right[-1:])
+    sense = (left[:, SPELLING:-1] @ right[SPELLING:-1]).astype(float) / UNIT**2
+    return np.where(
+        spelling > 0.95, 1, np.where((spelling > 0.6) & (spelling > sense), spelling, 0.95 * sense)
+    )
+
+
+@lru_cache(maxsize=16_384)
+def nearest(term: str, others: tuple[str, ...]) -> float:
+    return 1.0 if term in others else float(likeness((term,), others).max())
+
+
+@lru_cache(maxsize=4096)
+def phrases_in(text: str) -> tuple[str, ...]:
+    """The words that say something, and the pairs of words that it has learnt."""
+    return (*stems(text), *(term for term in terms(text) if " " in term and term in vocabulary()))
+
+
+def nearest_phrase(text: str, other: str) -> float:
+    return float((_words(phrases_in(text))[:, SPELLING:-1] @ gist(other)).max()) / UNIT**2
+
+
+@lru_cache(maxsize=4096)
+def rarity(some: tuple[str, ...]) -> np.ndarray:
+    """A whole number for each stem, which is larger the fewer examples use it."""
+    known = arrays()["rarity"]
+    return np.array([known[vocabulary()[s]] if s in vocabulary() else known.max() for s in some], dtype=float)
+
+
+def covered(some: tuple[str, ...], others: tuple[str, ...], least: float = RELATED) -> float:
+    """The share of some stems that the others hold, or come close to. Rare ones count for more."""
+    return float(rarity(some) @ (likeness(some, others).max(axis=1) >= least) / (rarity(some).sum() or 1))
+
+
+def mentions(text: str, words: str) -> bool:
+    return covered(stems(words), stems(text)) > 0
