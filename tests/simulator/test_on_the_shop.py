@@ -79,3 +79,26 @@ def test_it_drives_a_team_to_the_right_state(say, build, text, refunds, mention)
     shop = Shop()
     assert mention in say(build(shop), text)
     assert shop.refunds == refunds
+
+
+@pytest.mark.parametrize(
+    ("text", "refunds"),
+    [
+        ("Look up order 24680 and refund it.", ["24680"]),
+        ("Find the latest order of anna@example.com, and then refund it.", ["24680"]),
+        ("If order 12345 has been delivered, refund order 24680.", []),
+    ],
+)
+def test_one_step_rests_on_another(say, text, refunds):
+    def find_order(email: str) -> str:
+        """Find a customer's latest order."""
+        return "The latest order is 24680."
+
+    shop = Shop()
+    say(create_agent(FakeLLM(), [find_order, shop.look_up_order, shop.issue_refund]), text)
+    assert shop.refunds == refunds
+
+
+@pytest.mark.parametrize("pattern", ["command", "tool"])
+def test_a_false_condition_spares_the_second_worker(pattern):
+    assert route(pattern, CENTRAL_REQUEST.replace("24680", "12345")) == ["order_expert"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from course_lib.fake.simulator.candidates import REFERS_BACK, RESULT
+from course_lib.fake.simulator.candidates import REFERS_BACK, RESULT, rewordings
 from course_lib.fake.simulator.clauses import QUOTED
 from course_lib.fake.simulator.dialogue import Dialogue
 from course_lib.fake.simulator.goals import Goal
@@ -14,7 +14,7 @@ from course_lib.fake.simulator.meaning import covered
 from course_lib.fake.simulator.results import fields, rows
 from course_lib.fake.simulator.schemas import Parameter, nested, problem
 from course_lib.fake.simulator.slots import Filling, Value, fill
-from course_lib.fake.simulator.text import ids, shape, stems
+from course_lib.fake.simulator.text import ids, shape, stems, tokens
 from course_lib.fake.simulator.tools import Tool
 from course_lib.fake.simulator.values import MINUTES, moment_of, numbers, plain, sign_before, today_in
 
@@ -66,21 +66,27 @@ def arguments(tool: Tool, goal: Goal, talk: Dialogue, result: str | None = None)
         valid = [args for own in (full, bare) if not problem(args := nested(own, schema), schema)]
         found.calls += valid[:1]
     found.missing = [] if found.calls else [p for p in tool.parameters if p.required] or tool.parameters
-    others = [
-        (v, p) for p, own in filling.runners_up.items() if p.kind == "text" and not p.many for v in own[:3]
+    names = [
+        p for p, value in each[0].items() if p.kind == "text" and isinstance(value, str) and not ids(value)
     ]
-    for value, parameter in sorted(others, key=lambda other: -other[0].score):
-        is_a_name = parameter in chosen and not ids(str(each[0][parameter])) and value.value != RESULT
-        args = nested(each[0] | {parameter: value.value}, schema)
-        found.retries += (
-            [args] if is_a_name and count == 1 and value.score > -1 and not problem(args, schema) else []
-        )
+    codes = {p: own[0] for p in names if (own := rewordings().get(each[0][p].lower()))}  # "EUR" for "euros".
+    others = [(value, p) for p in names for value in filling.runners_up.get(p, [])[:3] if value.score > -1]
+    readings = [
+        {p: v.value} for v, p in sorted(others, key=lambda other: -other[0].score) if v.value != RESULT
+    ]
+    retries = (nested(each[0] | own, schema) for own in [codes, *readings] if own and count == 1)
+    found.retries = [args for args in retries if not problem(args, schema)]
     return found
 
 
 def _trusted(filling: Filling, parameter: Parameter, goal: Goal, tool: Tool) -> list[Value]:
     """A clause's own value comes before another request's. For a change, a guess counts as no value."""
     said = filling.values.get(parameter, [])
+    if said and said[0].value == RESULT and parameter.kind == "text" and not PROSE.search(parameter.name):
+        others = filling.runners_up.get(parameter, ())  # "It" may stand for an id that the user gave.
+        said = [v for v in others if v.score > -2 and ids(str(v.value)) and "@" not in str(v.value)][
+            :1
+        ] or said
     if said and goal.clause.act == "if":  # The figure that a condition compares with is no argument.
         found = [*said, *filling.runners_up.get(parameter, ())]
         said = [value for value in found if not sign_before(value.source.text[: value.start])][:1]
@@ -128,6 +134,9 @@ def _written(value: Value, parameter: Parameter, goal: Goal, talk: Dialogue, too
 def _typed(text: str, parameter: Parameter) -> Any:
     if parameter.kind == "number":
         return next((plain(number.value) for number in reversed(numbers(text))), None)
+    keys = [token.text for token in tokens(text) if token.low in ids(text)]
+    if re.search(r"\b(?:id|number|code|ref|reference)$", parameter.name):
+        return keys[0] if len({*keys}) == 1 else None
     return text if parameter.kind == "text" else None
 
 

@@ -92,6 +92,10 @@ def clauses(text: str, kind: str = "request", earlier: str = "start") -> tuple[C
             and words[at - 1].end < words[at].start
             and len(words[max(0, at - 2)].low) > 3
         )
+        ahead = " ".join(token.sort for token in words[at : at + 3])
+        is_break |= bool(re.fullmatch("and <verb [1-3]False> (?:it|them)", ahead)) and any(
+            t.is_id for t in words[:at]
+        )
         if is_break or (is_new and words[at].shape[0] == "A") or at - starts[-1] >= LONGEST:
             starts.append(at)
     edges = [*(words[at].start for at in starts), len(text)] if words else []

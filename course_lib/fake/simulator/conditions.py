@@ -11,7 +11,17 @@ import numpy as np
 
 from course_lib.fake.simulator.meaning import PARTICLES, closeness, likeness, phrases_in
 from course_lib.fake.simulator.network import Features, flags, level, named, network
-from course_lib.fake.simulator.text import GRAMMAR, NEGATIONS, Token, forms, ids, stems, tokens, vocabulary
+from course_lib.fake.simulator.text import (
+    GRAMMAR,
+    NEGATIONS,
+    Token,
+    forms,
+    ids,
+    stems,
+    tokens,
+    unlabelled,
+    vocabulary,
+)
 from course_lib.fake.simulator.values import MINUTES, MOMENT, moment_of, numbers, sign_before
 
 NOTHING = ("0", "0.00", "false", "no", "none", "null")
@@ -154,4 +164,8 @@ def is_met(condition: str, facts: Sequence[str], order: str = "", subject: str =
     )
     if not chances or chances["unknown"] > 0.5:
         return None
+    if abs(chances["true"] - chances["false"]) < 0.2 and not numbers(unlabelled(condition)):
+        # In doubt, what a record does not say is not so.
+        is_said = {*stems(unlabelled(condition))[-1:]} <= {*stems(" ".join(own))}
+        return is_said != any(token.low in DENIALS for token in tokens(condition))
     return chances["true"] > chances["false"]

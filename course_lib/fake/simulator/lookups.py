@@ -78,7 +78,11 @@ def look_up(work: Work, step: Step) -> str:
         elif goal.condition and (said := verdict(work, goal, found)) in ("calling", "unmet"):
             return said
         elif (status := step.ends_with(tool, _attempt(work, tool, found))) == "done":
-            is_about_it = covered(stems(goal.clause.text), stems(f"{step.result} {tool.about}")) > 0.6
+            is_about_it = (
+                covered(stems(unlabelled(goal.clause.text)), stems(f"{step.result} {tool.about}")) > 0.6
+            )
+            if check := re.match(r"(?i)check (?:whether (.*)|the status)", goal.clause.bare):
+                is_about_it |= not check[1] or is_met(check[1], [step.result or ""]) is not None
             is_answered = tool.is_search or (chance > TRUSTED and not step.is_shared) or is_about_it
             heard = f"{step.result} {tool.about}"
             for other in (own for own in work.looks if " and " in goal.clause.bare and not own.is_search):

@@ -116,7 +116,9 @@ def remembered(talk: Dialogue) -> str:
         r"(?i)\b(?:it|that|they)\b", question
     )
     subject = next((keys for turn in talk.earlier_turns if (keys := ids(" ".join(c.text for c in turn)))), [])
-    facts = [fact for fact in talk.earlier_facts if not subject or subject[0] in fact.lower()]
+    facts = [
+        fact for fact in (*talk.earlier_facts, talk.last_reply) if not subject or subject[0] in fact.lower()
+    ]
     return recalled(question, facts) if looks_back else ""
 
 

@@ -89,4 +89,5 @@ def told(row: Record) -> str:
         is_plural = re.fullmatch(r"\w+[^sui]s", name)
         parts.append(f"the {name} {'are' if is_plural else 'is'} {own}")
     said = f"For {key.removesuffix(' id')} {value}, " * bool(is_subject) + listed(parts)
+    said = said.replace(" and the ", ", and the ") if any(", " in own for own in row.values()) else said
     return sentence(said[0].upper() + said[1:])

@@ -120,10 +120,10 @@ def _to_hand_out(talk: Dialogue) -> list[Goal]:
 
 
 def _is_ruled_out(goal: Goal, talk: Dialogue) -> bool:
-    """The worker whose order it is may know more, unless the facts are plain."""
+    """The worker whose order it is may know more, unless the facts bear on the condition."""
     assert goal.condition
     chances = [truth(goal.condition.bare, fact, goal.clause.bare) for fact in talk.facts[-3:]]
-    is_plain = any(max(own["true"], own["false"]) > 0.97 for own in chances)
+    is_plain = any(max(own["true"], own["false"]) > 0.55 for own in chances)
     return is_plain and is_met(goal.condition.bare, talk.facts, goal.clause.bare) == goal.unless
 
 

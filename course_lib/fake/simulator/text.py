@@ -140,9 +140,7 @@ def sentences(text: str) -> list[str]:
 
 def sentence(text: str) -> str:
     text = text.strip().rstrip(",;:")
-    return (
-        text if not text or re.search(r"[.!?}\]][”\"')]*$|\(source: [^()]*\)$", text[-200:]) else f"{text}."
-    )
+    return text if not text or re.search(r"[.!?}\]][”\"')]*$", text[-200:]) else f"{text}."
 
 
 def joined(parts: Iterable[str]) -> str:

@@ -91,7 +91,7 @@ def material(talk: Dialogue) -> list[str]:
 def extract(lines: Sequence[str], brief: str, wanted: Sequence[str], most: int, words: int) -> str:
     """The best sentence for each point that is wanted, then those that bear most on the brief, in their order."""
     best = [max(lines, key=lambda line: _covers(line, point)) for point in wanted]
-    needed = [line for line, point in zip(best, wanted, strict=True) if _covers(line, point) >= 0.4]
+    needed = [line for line, point in zip(best, wanted, strict=True) if _covers(line, point) >= 0.6]
     chosen: list[str] = []
     for line in dict.fromkeys([*needed, *sorted(lines, key=lambda line: -round(_covers(line, brief), 1))]):
         if len(chosen) < most and len(" ".join([*chosen, line]).split()) <= words:
@@ -119,7 +119,7 @@ def draft(talk: Dialogue) -> str:
     most = most if re.search(r"sentence|line", brief + feedback) else max(most, len(wanted))
     if re.search(r"(?i)\bshort(?:er|en)\b", brief + feedback) and talk.last_reply:
         most = max(1, len(sentences(talk.last_reply)) // 2)
-    absent = [point for point in wanted if feedback and max(_covers(line, point) for line in lines) < 0.4]
+    absent = [point for point in wanted if feedback and max(_covers(line, point) for line in lines) < 0.6]
     lack = (
         f" (My material says nothing on {listed(map(phrases.quoted, dict.fromkeys(absent)))}.)"
         if absent
@@ -136,7 +136,7 @@ def objections(brief: str, text: str, prompt: str = "") -> list[str]:
         *points(" ".join(re.findall(r"(?i)\b(?:must|should|make sure|check that)\b[^.]*", prompt))),
     ]
     body = re.sub(r"\(My material.*", "", text)
-    lacking = [point for point in required if _covers(body, point) < 0.4]
+    lacking = [point for point in required if _covers(body, point) < 0.6]
     lacking += [topic[1]] if topic and _topic(topic[1]) and not _covers(body, topic[1]) else []
     found = (
         [f"The draft does not cover {listed(map(phrases.quoted, dict.fromkeys(lacking)))}."]
