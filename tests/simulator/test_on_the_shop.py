@@ -86,6 +86,10 @@ def test_it_drives_a_team_to_the_right_state(say, build, text, refunds, mention)
     [
         ("Look up order 24680 and refund it.", ["24680"]),
         ("Find the latest order of anna@example.com, and then refund it.", ["24680"]),
+        ("If 67890 has been delivered, refund 24680.", ["24680"]),
+        ("Unless 24680 is still on its way, refund it.", ["24680"]),
+        ("The order number is 24680 and I want a refund.", ["24680"]),
+        ("May I have a refund on order 24680?", ["24680"]),
         ("If order 12345 has been delivered, refund order 24680.", []),
     ],
 )

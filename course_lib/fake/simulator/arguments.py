@@ -89,10 +89,18 @@ def _trusted(filling: Filling, parameter: Parameter, goal: Goal, tool: Tool) -> 
         ] or said
     if said and goal.clause.act == "if":  # The figure that a condition compares with is no argument.
         found = [*said, *filling.runners_up.get(parameter, ())]
+        found.sort(
+            key=lambda v: not (v.source == goal.sources[0] and str(v.value).lower() in ids(v.source.text))
+        )
         said = [value for value in found if not sign_before(value.source.text[: value.start])][:1]
-    elif said and said[0].source.relation.startswith(("order", "ask", "if")):
+    elif said and said[0].source.relation.startswith(("order", "ask", "if", "no")):
         own = (value for value in filling.runners_up.get(parameter, ()) if value.source == goal.sources[0])
-        said = [v for v in own if v.score > 0 and not any(map(v.overlaps, filling.used))][:1] or said
+        said = [
+            v
+            for v in own
+            if v.score > (-4 if ids(str(v.value)) == [str(v.value).lower()] else 0)
+            and not any(map(v.overlaps, filling.used))
+        ][:1] or said
     if said and tool.kind == "change":
         source, value = said[0].source, str(said[0].value).lower()
         alike = [key for key in ids(source.text) if shape(key) == shape(value)]

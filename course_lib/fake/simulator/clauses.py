@@ -12,6 +12,8 @@ QUOTED = re.compile(r"""["“`]([^"“”`]{1,2000})["”`]|(?<!\w)['‘](.{1,30
 CONNECTIVE = re.compile(
     r"(?i)^(?:(?:and|but|then|also|so|plus|oh|otherwise|if|unless|provided|only)\b[, ]*)+"
 )
+NEXT_ORDER = re.compile(r"and (?:<verb [1-3]False> (?:it|them|<id>)$|i (?:want|need|would|'d))")
+POLITE_ORDER = re.compile(r"(?i)\b(?:may|can|could) i (?:please )?(?:have|get) (?:an?|my) ")
 LONGEST = 80  # Tokens in a clause.
 
 
@@ -93,15 +95,15 @@ def clauses(text: str, kind: str = "request", earlier: str = "start") -> tuple[C
             and len(words[max(0, at - 2)].low) > 3
         )
         ahead = " ".join(token.sort for token in words[at : at + 3])
-        is_break |= bool(re.fullmatch("and <verb [1-3]False> (?:it|them)", ahead)) and any(
-            t.is_id for t in words[:at]
-        )
+        is_break |= kind == "request" and bool(NEXT_ORDER.match(ahead)) and any(t.is_id for t in words[:at])
         if is_break or (is_new and words[at].shape[0] == "A") or at - starts[-1] >= LONGEST:
             starts.append(at)
     edges = [*(words[at].start for at in starts), len(text)] if words else []
     pieces, found = [text[a:b].strip() for a, b in zip(edges, edges[1:], strict=False)], []  # noqa: RUF007
     for at, piece in enumerate(pieces):
         chances = network(f"{kind} acts").chances(act_features(pieces, at, earlier))
+        if kind == "request" and POLITE_ORDER.search(piece):  # It may as well be an order as a question.
+            chances |= dict.fromkeys(("order", "ask"), 0.6)
         earlier = max(chances, key=chances.__getitem__)
         found.append(Clause(piece, earlier, 1 - chances.get("order", 0)))
     return tuple(found)

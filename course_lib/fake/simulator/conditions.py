@@ -159,6 +159,8 @@ def is_met(condition: str, facts: Sequence[str], order: str = "", subject: str =
     keys = ids(condition) or ids(subject)
     own = [row for fact in facts for row in re.split(r"(?<=\.) (?=For )", fact)]
     own = [row for row in own if any(key in row.lower() for key in keys) or not ids(row)] or own
+    if not re.search(r"(?i)fail|wrong|problem|issue|error", condition):  # What failed has not happened.
+        own = [re.sub(r"(\w+) failed\b(?!:| is)", r"not \1, stopped", row) for row in own]
     chances = min(
         (truth(condition, row, order) for row in own[-6:]), key=lambda c: c["unknown"], default=None
     )
@@ -168,4 +170,11 @@ def is_met(condition: str, facts: Sequence[str], order: str = "", subject: str =
         # In doubt, what a record does not say is not so.
         is_said = {*stems(unlabelled(condition))[-1:]} <= {*stems(" ".join(own))}
         return is_said != any(token.low in DENIALS for token in tokens(condition))
-    return chances["true"] > chances["false"]
+    said, is_negative = (
+        phrases_in(unlabelled(condition)),
+        any(token.low in DENIALS for token in tokens(condition)),
+    )
+    is_absent = (
+        said and likeness(said, phrases_in(" ".join(own))).max() < 0.4 and not numbers(unlabelled(condition))
+    )
+    return chances["true"] > (0.85 if is_absent and not is_negative else chances["false"])

@@ -110,11 +110,13 @@ def stems(text: str) -> tuple[str, ...]:
 
 
 def respelled(text: str) -> str:
-    """With two letters put back in order, where that makes a familiar verb of a word that it does not know."""
+    """With two letters swapped or a vowel put back, where that makes a familiar verb of a word that it does not know."""
     for token in reversed(tokens(text)):
         low = token.low if token.form == "<a>" and 4 < len(token.low) < 12 and token.low.isalpha() else ""
-        swaps = (low[:at] + low[at + 1] + low[at] + low[at + 2 :] for at in range(1, len(low) - 1))
-        for verb in [word for word in swaps if tokens(word)[0].sort == "<verb 3False>"][:1]:
+        near = [low[:at] + low[at + 1] + low[at] + low[at + 2 :] for at in range(1, len(low) - 1)]
+        near += [low[:at] + vowel + low[at:] for at in range(1, len(low)) for vowel in "aeiou" if low]
+        known = (word for word in near if word in vocabulary())
+        for verb in [word for word in known if re.match("<verb [1-3]False>", tokens(word)[0].sort)][:1]:
             text = text[: token.start] + verb + text[token.end :]
     return text
 
