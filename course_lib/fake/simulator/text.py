@@ -110,7 +110,7 @@ def stems(text: str) -> tuple[str, ...]:
 
 
 def respelled(text: str) -> str:
-    """With two letters swapped or a vowel put back, where that makes a familiar verb of a word that it does not know."""
+    """With two letters swapped or a vowel put back, where that turns an unknown word into a familiar verb."""
     for token in reversed(tokens(text)):
         low = token.low if token.form == "<a>" and 4 < len(token.low) < 12 and token.low.isalpha() else ""
         near = [low[:at] + low[at + 1] + low[at] + low[at + 2 :] for at in range(1, len(low) - 1)]
