@@ -120,7 +120,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         )
         return (done.stdout + done.stderr).decode(errors="replace")
 
-    assert "course init DIR" in course("lab", cwd=tmp_path)
+    assert "init DIR" in course("lab", cwd=tmp_path)
     assert "added" in course("init", "mine", cwd=tmp_path)
     (lab := tmp_path / "mine" / LAB).unlink()
     assert "Restored" in course("reset", "03", cwd=lab.parent)

@@ -177,7 +177,9 @@ def first_choices(nb, desk):
             make_worker(n, done, prompt="Help.", description=given[n]) for n in sorted(names, key=desk.__eq__)
         ]
         trace = run(tool_supervisor(FakeLLM(), desks), request)
-        if trace.route[:1] != [desk]:
+        # The simulator asks someone even when no description fits, and a lucky guess does not count.
+        chance = re.search(rf"{desk} (\d+)%", " ".join(trace.model_calls()[0].reading.get("lines", ())))
+        if trace.route[:1] != [desk] or not chance or int(chance[1]) < 60:
             rivals = " and ".join(f"`{name}`" for name in offering if name != desk)
             cause = f"It is claimed by {rivals}. " if rivals else "Name each thing that a desk can do. "
             message = (

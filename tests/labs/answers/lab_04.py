@@ -71,7 +71,7 @@ def as_tool(worker):
                 "and no other",
             ),
             (("Cars: extends rentals.", "Cars. " * 30), "under 120"),
-            (described("Flights.", "Hotels.", "Cars."), "Name each thing that a desk can do"),
+            (described("Flights.", "The second floor.", "Cars."), "Name each thing that a desk can do"),
             (described("Flights and seats.", CARS, HOTELS), "It is claimed by `desk_c`"),
         ],
     ),
