@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from random import Random
 from typing import Any
 
@@ -11,8 +11,8 @@ import numpy as np
 
 from course_lib.fake.request import Spec
 from course_lib.fake.simulator import fit, slots
-from course_lib.fake.simulator.candidates import RESULT, Candidate, rewordings
-from course_lib.fake.simulator.clauses import Clause, act_features, break_features, may_break
+from course_lib.fake.simulator.candidates import FOUND, Candidate, rewordings
+from course_lib.fake.simulator.clauses import Clause, token_features
 from course_lib.fake.simulator.meaning import terms
 from course_lib.fake.simulator.network import Features
 from course_lib.fake.simulator.schemas import Parameter
@@ -21,6 +21,7 @@ from course_lib.fake.simulator.text import ids, spaced, stems, tokens
 from course_lib.fake.simulator.tools import Tool, colleague, tool_of
 from training.examples import Domain, Mark, Part, all_sentences
 from training.learning import Cases, Pair
+from training.tagging import Tagged
 
 Turns = list[list[Part]]
 UNSAID = ("chat", "undo", "yes", "so", "else")
@@ -30,36 +31,11 @@ def tools_in(domain: Domain) -> dict[str, Tool]:
     return {name: tool_of(Spec(name, t.description, t.schema)) for name, t in domain.tools.items()}
 
 
-def breaks(turns: Sequence[list[Part]]) -> Cases:
-    cases, random = Cases(), Random(0)
-    for turn in turns:
-        text = " ".join(part.text for part in turn)
-        starts, words, start = {*accumulate(len(part.text) + 1 for part in turn)}, tokens(text), 0
-        for at in may_break(text):
-            is_break = any(words[at - 1].start < place <= words[at].start + 1 for place in starts)
-            is_break = is_break or any(
-                not words[at - 1].low[0].isalnum() and words[at - 1].start == p for p in starts
-            )
-            if is_break or not (words[at].is_word and words[at - 1].is_word) or random.random() < 0.7:
-                cases.add([[break_features(words, at, start)]], is_break)
-            start = at if is_break else start
-    return cases
-
-
-def acts(conversations: Sequence[Turns], labels: list[str]) -> Cases:
-    cases = Cases()
-    for turns in conversations:
-        for number, turn in enumerate(turns):
-            earlier = ["turn" if number else "start", *(part.act for part in turn)]
-            for at, part in enumerate(turn):
-                cases.add([[act_features([p.text for p in turn], at, earlier[at])]], labels.index(part.act))
-                if len(turn) > 1 and part.act in ("order", "ask") and len(part.text.split()) > 3:
-                    # As a supervisor passes it on.
-                    cases.add(
-                        [[act_features([f"{Clause(part.text, '').bare}."], 0, "start")]],
-                        labels.index(part.act),
-                    )
-    return cases
+def tagged(turn: Sequence[Part], kind: str, labels: list[str]) -> Tagged:
+    text, ends = " ".join(part.text for part in turn), [*accumulate(len(part.text) + 1 for part in turn)]
+    places = [sum(token.start >= end for end in ends) for token in tokens(text)]
+    starts = [before != place for before, place in pairwise([0, *places])]
+    return Tagged(token_features(text, kind), starts, [labels.index(turn[place].act) for place in places])
 
 
 def _as_read(turns: Turns, number: int) -> list[Part]:
@@ -134,16 +110,16 @@ def pairs(domains: Sequence[Domain]) -> list[Pair]:
 def _is_marked(candidate: Candidate, mark: Mark, text: str, parameter: Parameter) -> bool:
     words, said = tokens(text), text[mark.start : mark.end]
     overlaps = words[candidate.first].start < mark.end and mark.start < words[candidate.last].end
-    wanted: Any = RESULT if mark.value == "@" else mark.value
+    wanted: Any = FOUND if mark.value == "@" else mark.value
     if parameter.kind == "choice":
         return spaced(str(candidate.value)) == spaced(wanted or said)
     if parameter.kind == "moment" or not overlaps:
         return overlaps
-    if parameter.kind == "number" and wanted != RESULT and candidate.value != RESULT:
+    if parameter.kind == "number" and wanted != FOUND and candidate.value != FOUND:
         if wanted and re.fullmatch(r"-?\d+(\.\d+)?", wanted):
             return bool(abs(candidate.value - float(wanted)) < 1e-9)
         return not {"converted", "as a share", "reworded"} & {*candidate.features}
-    return bool(candidate.value == wanted or (candidate.value == said.strip(" .!?#$") and wanted != RESULT and (
+    return bool(candidate.value == wanted or (candidate.value == said.strip(" .!?#$") and wanted != FOUND and (
         not wanted or wanted not in rewordings().get(said.lower(), ()))))  # fmt: skip
 
 
@@ -162,7 +138,8 @@ def _value_case(
     marks = [[mark for mark in part.marks if mark.parameter == ".".join(parameter.path)] for part in parts]
     fixed = [at for at, own in enumerate(marks) if own and parts[at].act == "fix"]
     holder = next(iter(fixed or [at for at, own in enumerate(marks) if own]), None)
-    rows, right = [cases.number([slots.left_out(tool, parameter), *[()] * 5])[None]], list[int]()
+    left_out = (*slots.parameter_features(tool, parameter), "left out")
+    rows, right = [cases.number([left_out, *[()] * 5])[None]], list[int]()
     for at, source in enumerate(sources):
         if (
             at != holder
@@ -262,19 +239,19 @@ def choices(domains: Sequence[Domain]) -> Cases:
             owner = domain.tools[part.tool].worker if part.tool else ""
             others = [tool for tool in everything if tool is not right]
             some = random.sample(others, min(len(others), random.randint(1, 3)))
-            offers = [(everything, 0.6), ([*some[1:], *filter(None, [right])], 0.5), (some, 0.2)]
+            offers = [(everything, 0.6), ([*some[1:], *filter(None, [right])], 0.5), (some, 0.35)]
             if len({tool.worker for tool in domain.tools.values()}) > 1:
                 kits = {name: [t for t in everything if domain.tools[t.name].worker == name] for name in team}
                 offers = [(everything, 0.3), ([*team.values()], 0.5)]
                 offers += [
-                    (kit, 0.8 if name == owner else 0.5 / (len(team) - 1)) for name, kit in kits.items()
+                    (kit, 0.8 if name == owner else 0.9 / (len(team) - 1)) for name, kit in kits.items()
                 ]
             for offered in (own for own, chance in offers if own and random.random() < chance):
                 answer = team.get(owner) if offered[0].kind == "colleague" else right
                 previous = tools.get(before.tool or "") if before else None
                 # A question is sometimes taken for an order, and its look-up should be found all the same.
                 act = "order" if part.act == "ask" and right and random.random() < 0.12 else part.act
-                short, rows = fit.options(Clause(part.text, act), sources, offered, previous)
+                short, rows = fit.options(Clause(part.text, act), sources, tuple(offered), previous)
                 if answer in short or answer not in offered:
                     cases.add(rows, short.index(answer) if answer in short else len(short))
     return cases

@@ -15,8 +15,20 @@ LABELS = {
     "conditions": ["true", "false", "unknown"],
     "roles": ["researcher", "writer", "critic", "maths", "chat", "reference", "database", "other"],
     "prompts": ["role", "boundary", "first", "then", "except", "show", "hide", "other"],
+    "sums": [
+        *("none", "total", "mean", "difference", "p * q", "p - q", "q - p", "p / q", "q / p", "p ** q"),
+        *("p * 2", "p * 3", "p / 2", "p * p", "p * q / 100", "p + p * q / 100", "p - p * q / 100"),
+    ],
+    "questions": "general one rows count total average lowest highest newest oldest other".split(),  # noqa: SIM905
+    "remarks": ["lasting", "trouble", "other"],
+    "languages": (  # noqa: SIM905
+        "English Spanish French German Portuguese Italian Dutch Polish Turkish Russian Greek "
+        "Arabic Hebrew Hindi Bengali Tamil Thai Chinese Japanese Korean"
+    ).split(),
 }
-COLUMNS = {"results": 2, "conditions": 4, "roles": 3}
+COLUMNS = {"conditions": 4, "roles": 3} | dict.fromkeys(
+    ("results", "sums", "questions", "remarks", "languages"), 2
+)
 TYPES = {"str": "string", "int": "integer", "num": "number", "bool": "boolean"}
 HEADING = re.compile(r"(worker|look|change|agent) ([\w.-]+): ?(.*)")
 PARAMETER = re.compile(r"  ([\w.-]+)(\??) (.+?)(\[\])?(?: = (.*?))?(?:: (.*))?")

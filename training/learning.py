@@ -65,13 +65,47 @@ def table(groups: Iterable[Iterable[str]], names: Sequence[str]) -> sparse.csr_a
     return sparse.csr_array((np.ones(len(flat), np.float32), flat, starts), (len(rows), len(names)))
 
 
-def _thinned(
+def thinned(
     part: sparse.csr_array, drop: float, random: np.random.Generator
 ) -> tuple[sparse.csr_array, np.ndarray]:
     """With some features dropped, and with only the columns that are in use."""
     used, columns = np.unique(part.indices, return_inverse=True)
     kept = (random.random(len(columns), np.float32) >= drop) / np.float32(1 - drop)
     return sparse.csr_array((kept, columns, part.indptr), (part.shape[0], len(used))), used
+
+
+def _descend(
+    cases: Cases,
+    features: sparse.csr_array,
+    shape: tuple[int, int],
+    epochs: int,
+    drop: float,
+    rate: float,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The two layers of one network. `shape` is that of the second."""
+    random, (width, labels) = np.random.default_rng(seed), shape
+    inner = Adagrad(random.normal(0, 0.02, (features.shape[1], width)), rate)
+    outer = Adagrad(random.normal(0, width**-0.5, (width, labels)), rate)
+    for epoch in range(epochs):
+        for batch in np.array_split(random.permutation(len(cases.right)), -(-len(cases.right) // 64)):
+            rows = np.concatenate([cases.options[at] for at in batch])
+            groups, places = np.unique(rows, return_inverse=True)
+            starts = np.arange(0, rows.size + 1, rows.shape[1])
+            sums = sparse.csr_array((np.ones(rows.size, np.float32), places.ravel(), starts))
+            part, used = thinned(features[groups], drop, random)
+            hidden = np.maximum(sums @ (part @ inner.weights[used]), 0)
+            scores = (hidden @ outer.weights).ravel()
+            sizes = np.array([len(cases.options[at]) * labels for at in batch])
+            firsts = sizes.cumsum() - sizes
+            slope = np.exp(scores - np.maximum.reduceat(scores, firsts).repeat(sizes))
+            slope /= np.add.reduceat(slope, firsts).repeat(sizes)
+            for first, at in zip(firsts, batch, strict=True):
+                slope[first + np.array(cases.right[at])] -= 1 / len(cases.right[at])
+            slope, pace = slope.reshape(len(hidden), -1), min(1, 2 - 2 * epoch / epochs)
+            inner.step(used, part.T @ (sums.T @ ((slope @ outer.weights.T) * (hidden > 0))), pace)
+            outer.step(slice(None), hidden.T @ slope, pace)
+    return inner.weights, outer.weights
 
 
 def train(
@@ -84,33 +118,20 @@ def train(
     epochs: int = 8,
     drop: float = 0.2,
     rate: float = 0.05,
+    members: int = 1,
 ) -> Arrays:
-    """A network over the `most` common features, as course_lib/fake/simulator/network.py reads it."""
-    random = np.random.default_rng(0)
+    """A network over the `most` common features, as course_lib/fake/simulator/network.py reads it.
+
+    Several `members` are trained apart and set side by side, so that their scores are averaged.
+    """
     counts = Counter(feature for group in cases.groups for feature in set(group) if "\n" not in feature)
     names = sorted(sorted((f for f in counts if counts[f] > 1), key=lambda f: (-counts[f], f))[:most])
     features = table(cases.groups, names)
-    inner = Adagrad(random.normal(0, 0.02, (len(names), width)), rate)
-    outer = Adagrad(random.normal(0, width**-0.5, (width, len(labels))), rate)
-    for epoch in range(epochs):
-        for batch in np.array_split(random.permutation(len(cases.right)), -(-len(cases.right) // 64)):
-            rows = np.concatenate([cases.options[at] for at in batch])
-            groups, places = np.unique(rows, return_inverse=True)
-            starts = np.arange(0, rows.size + 1, rows.shape[1])
-            sums = sparse.csr_array((np.ones(rows.size, np.float32), places.ravel(), starts))
-            part, used = _thinned(features[groups], drop, random)
-            hidden = np.maximum(sums @ (part @ inner.weights[used]), 0)
-            scores = (hidden @ outer.weights).ravel()
-            sizes = np.array([len(cases.options[at]) * len(labels) for at in batch])
-            firsts = sizes.cumsum() - sizes
-            slope = np.exp(scores - np.maximum.reduceat(scores, firsts).repeat(sizes))
-            slope /= np.add.reduceat(slope, firsts).repeat(sizes)
-            for first, at in zip(firsts, batch, strict=True):
-                slope[first + np.array(cases.right[at])] -= 1 / len(cases.right[at])
-            slope, pace = slope.reshape(len(hidden), -1), min(1, 2 - 2 * epoch / epochs)
-            inner.step(used, part.T @ (sums.T @ ((slope @ outer.weights.T) * (hidden > 0))), pace)
-            outer.step(slice(None), hidden.T @ slope, pace)
-    (first, step), (second, other) = rounded(inner.weights, 63), rounded(outer.weights, 127)
+    own = [
+        _descend(cases, features, (width, len(labels)), epochs, drop, rate, seed) for seed in range(members)
+    ]
+    inner, outer = np.hstack([first for first, _ in own]), np.vstack([second for _, second in own]) / members
+    (first, step), (second, other) = rounded(inner, 63), rounded(outer, 127)
     return {
         f"{name}.features": as_bytes(names),
         f"{name}.labels": as_bytes(labels),
@@ -148,7 +169,7 @@ def word_vectors(
             batch = np.concatenate([pieces[at] for at in some])
             others, answers = np.unique(wanted[batch], return_inverse=True)
             asked = left[batch + len(pairs) * (random.random(len(batch)) < 0.4)]
-            part, used = _thinned(sparse.vstack([asked, right[others]], format="csr"), 0.25, random)
+            part, used = thinned(sparse.vstack([asked, right[others]], format="csr"), 0.25, random)
             sums, sign = part @ vectors.weights[used], signs[batch, None].astype(np.float32)
             lengths = np.sqrt((sums**2).sum(axis=1, keepdims=True)) + 0.05
             a, b = np.split(unit := sums / lengths, [len(batch)])

@@ -11,25 +11,30 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from math import log
 from multiprocessing import get_context
+from random import Random
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from course_lib.fake.simulator import network
-from course_lib.fake.simulator.clauses import Clause
+from course_lib.fake.simulator.clauses import Clause, act_features, text_features
 from course_lib.fake.simulator.conditions import condition_features
 from course_lib.fake.simulator.meaning import terms
-from course_lib.fake.simulator.results import outcome_features
-from course_lib.fake.simulator.text import spaced, stems
+from course_lib.fake.simulator.text import has, ids, spaced, stems
 from course_lib.fake.simulator.tools import colleague
 from course_lib.fake.simulator.values import MOMENT, numbers
 from training import cases, examples, variants
-from training.examples import ACTS, LABELS, Domain, all_sentences
+from training.examples import ACTS, LABELS, Domain, Part, all_sentences
 from training.learning import Arrays, Cases, as_bytes, train, word_vectors
+from training.tagging import train_tagger
 
 FOLDS = 4
-KINDS = ["look", "change", "agent"]
+SUMS = "add|plus|minus|subtract|times|multipl|divid|square|doubl|hal[fv]|percent|together"
+KINDS, TAGS = ["look", "change", "agent"], [*ACTS, *LABELS["prompts"]]
+# How many features each of the small networks keeps.
+MOST = {"kinds": 5000, "roles": 3000, "results": 5000, "conditions": 5000, "languages": 2500}
+MOST |= dict.fromkeys(("sums", "questions", "remarks"), 2500)
 
 
 @cache
@@ -124,70 +129,68 @@ def vectors(fold: int) -> Arrays:
     return {"vectors": word_vectors(pairs, kept), "trust": np.array(trust, np.int8)}
 
 
-def clause_networks() -> Arrays:
-    conversations = [turns for domain in domains() for turns in domain.examples]
-    conversations += [[turn] for turn in variants.composed(written(), 8000)]
-    prompts = all_sentences("prompts")
-    turns = [turn for own in conversations for turn in own]
-    return (
-        train(
-            "request breaks",
-            cases.breaks(turns),
-            ["no", "yes"],
-            most=22_000,
-            width=12,
-            epochs=4,
-            drop=0.15,
-            rate=0.035,
-        )
-        | train(
-            "request acts",
-            cases.acts(conversations, ACTS),
-            ACTS,
-            most=22_000,
-            width=24,
-            epochs=10,
-            drop=0.35,
-            rate=0.035,
-        )
-        | train("prompt breaks", cases.breaks(prompts), ["no", "yes"], most=4000, width=12, epochs=20)
-        | train(
-            "prompt acts",
-            cases.acts([[p] for p in prompts], LABELS["prompts"]),
-            LABELS["prompts"],
-            most=5000,
-            epochs=30,
-        )
-    )
+@cache
+def labelled_turns() -> list[tuple[list[Part], str]]:
+    """Each with its kind, as `clauses` takes it."""
+    random, examples = Random(0), [turns for domain in domains() for turns in domain.examples]
+    examples += [[turn] for turn in variants.composed(written(), 24_000)]
+    texts = [(turn, "turn" if at else "request") for turns in examples for at, turn in enumerate(turns)]
+    texts += [(variants.roughened(turn, random), kind) for turn, kind in texts if random.random() < 0.3]
+    # Whatever can open a conversation can come later in one too.
+    texts = [(turn, "turn" if random.random() < 0.2 else kind) for turn, kind in texts]
+    return texts + [(parts, "prompt") for parts in all_sentences("prompts")] * 2
+
+
+def clause_network() -> Arrays:
+    tagged = [cases.tagged(turn, kind, TAGS) for turn, kind in labelled_turns()]
+    return train_tagger("clauses", tagged, TAGS, size=56, width=96, epochs=10)
+
+
+def act_network() -> Arrays:
+    said = dict.fromkeys((part.act, part.text, kind) for turn, kind in labelled_turns() for part in turn)
+    own = cases.labelled([(act, act_features(text, kind)) for act, text, kind in said], TAGS)
+    return train("acts", own, TAGS, most=9000, width=24, epochs=4, drop=0.35, rate=0.04)
+
+
+def sentence_cases() -> dict[str, list[tuple[str, network.Features]]]:
+    """By network. Where any ordinary request would get a certain label, some are added with it."""
+    roles, random = all_sentences("roles"), Random(0)
+    roles += [(label, "", about) for label, _, about in roles] + [
+        (label, name, "") for label, name, _ in roles[::2]
+    ]
+    plain = [d for d in written() if not any(p.act == "write" for e in d.examples for p in e[0])]
+    desks = [desk for domain in plain for desk in domain.workers.items() if "math" not in spaced(desk[0])]
+    roles += [("other", *desk) for desk in desks[::2]]
+    turns = [turn for domain in written() for turns in domain.examples for turn in turns]
+    served = [part for d in written() if d.workers for turns in d.examples for part in turns[0]]
+    asked = [part.text for part in served if part.act in ("order", "ask")]
+    asked = [
+        text for text in asked if ids(text) or not has(r"\d|total|sum|average|mean|differ|combin|how m", text)
+    ]
+    texts = {name: all_sentences(name) for name in ("results", "sums", "questions", "remarks", "languages")}
+    texts["languages"] += [("English", " ".join(p.text for p in turn)) for turn in random.sample(turns, 6000)]
+    texts["sums"] += [("none", text) for text in random.sample([t for t in asked if not has(SUMS, t)], 2500)]
+    texts["sums"] += [row for row in texts["sums"] if row[0] != "none"]
+    texts["sums"] = [(label, Clause(text, "").bare) for label, text in texts["sums"]]
+    return {name: [(label, text_features(text)) for label, text in rows] for name, rows in texts.items()} | {
+        "kinds": [
+            (d.tools[name].kind, t.features) for d in written() for name, t in cases.tools_in(d).items()
+        ],
+        "roles": [(label, colleague(name, about).features) for label, name, about in roles],
+        "conditions": [
+            (label, condition_features(Clause(condition, "").bare, fact, order))
+            for label, condition, fact, order in all_sentences("conditions")
+        ],
+    }
 
 
 def sentence_networks() -> Arrays:
-    tools = [
-        (d.tools[name].kind, tool.features) for d in domains() for name, tool in cases.tools_in(d).items()
-    ]
-    roles = [(label, colleague(name, about).features) for label, name, about in all_sentences("roles")]
-    roles += [(label, colleague("", about).features) for label, _, about in all_sentences("roles")]
-    roles += [(label, colleague(name, "").features) for label, name, _ in all_sentences("roles")[::2]]
-    desks = [
-        own
-        for d in domains()
-        if not any(p.act == "write" for e in d.examples for p in e[0])
-        for own in d.workers.items()
-    ]
-    roles += [("other", colleague(*desk).features) for desk in desks[::2] if "math" not in spaced(desk[0])]
-    results = [(label, outcome_features(text)) for label, text in all_sentences("results")]
-    conditions = [(label, condition_features(*texts)) for label, *texts in all_sentences("conditions")]
     found: Arrays = {}
-    for name, rows, most in (
-        ("kinds", tools, 6000),
-        ("roles", roles, 4000),
-        ("results", results, 6000),
-        ("conditions", conditions, 900),
-    ):
+    for name, rows in sentence_cases().items():
         labels = LABELS.get(name, KINDS)
-        found |= train(
-            name, cases.labelled(rows, labels), labels, most=most, width=12, epochs=20, drop=0.4, rate=0.025
-        )
+        own = cases.labelled(rows, labels)
+        width, epochs = (24, 12) if name == "conditions" else (16, 20)
+        found |= train(name, own, labels, most=MOST[name], width=width, epochs=epochs, drop=0.4, rate=0.03)
     return found
 
 
@@ -213,7 +216,7 @@ def slot_network(parts: Sequence[Cases]) -> Arrays:
 
 
 def fit_network(parts: Sequence[Cases]) -> Arrays:
-    return train("fit", sum(parts, Cases()), most=1500, width=128, epochs=8, drop=0.08, rate=0.03)
+    return train("fit", sum(parts, Cases()), most=1500, width=64, epochs=7, drop=0.1, rate=0.03, members=4)
 
 
 def _job(work: Callable[..., Any], weights: Arrays, *arguments: Any) -> Any:
@@ -226,13 +229,17 @@ def _job(work: Callable[..., Any], weights: Arrays, *arguments: Any) -> Any:
 def trained() -> Arrays:
     weights = _job(words, {"terms": as_bytes([])})
     with get_context("spawn").Pool(2) as pool:
+        tagger = pool.apply_async(
+            _job, (clause_network, weights)
+        )  # The longest job, which nothing waits for.
         *folds, whole = pool.starmap(_job, [(vectors, weights, fold) for fold in range(FOLDS + 1)], 1)
         weights |= whole
         parts = pool.starmap(_job, [(slot_cases, weights | own, fold) for fold, own in enumerate(folds)], 1)
-        jobs = [(slot_network, weights, parts), (clause_networks, weights), (sentence_networks, weights)]
+        jobs = [(slot_network, weights, parts), (act_network, weights), (sentence_networks, weights)]
         for found in pool.starmap(_job, jobs, 1):
             weights |= found
         parts = pool.starmap(_job, [(fit_cases, weights | own, fold) for fold, own in enumerate(folds)], 1)
+        weights |= tagger.get()
     return weights | _job(fit_network, weights, parts)
 
 

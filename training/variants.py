@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from random import Random
 
 from course_lib.fake.simulator.clauses import Clause
@@ -26,17 +27,20 @@ COMPOSITIONS = (
     "order|ask|~and|,~and|.|.~also",
     "ask|order|~and|,~then|.|?",
     "ask|ask|~and|,~and|?",
-    "tell|order|,|~so|,~so|.|,~so please",
-    "tell|ask|,|.|~so",
+    *["tell|order|,|~so|,~so|.|.|,~so please|~and|,~and", "tell|ask|,|.|~so|,~so"] * 2,
+    "ask|tell|,|?|~because",
+    "no|ask|,~so|~but",
     "tell|no|~so|,~so|.|,|~but",
     "no|tell|,|.|~because",
     "no|order|,~just|,|.|,~only",
     "no|ask|,~just|,|.",
     "order|no|~but|,~but|.|,~and|.~actually,",
-    "order|tell|,|.|~because",
+    "order|tell|,|,|.|~because|,~since|,~as",
     *["order|if|~if|~if|,~if|~only if|,~but only if|~as long as|~provided"] * 2,
     "order|unless|~unless|,~unless|,~but not if|,~except if",
-    "if|order|,|,||,~then|,~please",
+    *["if|order|,|,|,||,~then|,~please"] * 2,
+    "unless|order|,|,~please",
+    "if|ask|,|,|,~then",
     "chat|order|,|.|!",
 )
 
@@ -107,26 +111,64 @@ def varied(domain: Domain) -> Domain:
 
 
 def composed(domains: Sequence[Domain], count: int) -> Iterator[list[Part]]:
-    """Labelled clauses in new company, since few examples have more than two."""
+    """Labelled clauses in new company, in one sentence or two, since few examples have more than two."""
     random, pool = Random(0), dict[str, list[str]]()
-    for part in (part for domain in domains for turns in domain.examples for part in turns[0]):
+    turns = (example[0] for domain in domains for example in domain.examples)
+    # One that follows another of its kind is often a fragment, such as "and 2 of pie".
+    pairs = (pair for turn in turns for pair in pairwise([None, *turn]))
+    for part in (own for before, own in pairs if own and (not before or before.act not in (own.act, "else"))):
         text = Clause(part.text, "").bare
-        if 2 < len(text.split()) < 14 and not text.isupper():
-            pool.setdefault(part.act, []).append(
-                text if re.match(r"I\b|\w+[A-Z\d-]", text) else text[0].lower() + text[1:]
-            )
-    pool["if"] = [row[1] for row in all_sentences("conditions")]
-    for _ in range(count):
+        is_whole = not re.search(r"(?i)^(?:as|since|because) |[,.;:?!] ", text)
+        if 1 < len(text.split()) < 14 and not text.isupper() and is_whole:
+            is_name = re.match(r"I\b|\w+[A-Z\d-]", text)
+            pool.setdefault(part.act, []).append(text if is_name else text[0].lower() + text[1:])
+    pool["if"] = [Clause(row[1], "").bare for row in all_sentences("conditions")]
+
+    def sentence(end: str) -> list[Part]:
         first, second, *joints = random.choice(COMPOSITIONS).split("|")
         before, _, after = random.choice(joints).partition("~")
-        opening = random.choice(["if ", "if ", "as long as ", "provided "]) * (first == "if")
-        text, end = (
-            opening + random.choice(pool[first]) + before,
-            random.choice(["", ".", "?" if second == "ask" else "."]),
+        opening = {"if": ["if ", "if ", "if ", "as long as ", "provided "], "unless": ["unless "]}.get(
+            first, [""]
         )
-        rest = f"{after} {random.choice(pool['if' if second == 'unless' else second])}{end}".strip()
-        rest = rest[0].upper() + rest[1:] if before == "." else rest
-        yield [
-            Part(first, None, text[0].upper() + text[1:] if end else text, []),
-            Part(second, None, rest, []),
-        ]
+        own, other = (random.choice(pool["if" if act == "unless" else act]) for act in (first, second))
+        text, rest = random.choice(opening) + own + before, f"{after} {other}".strip()
+        rest += "?" if end and second == "ask" and random.random() < 0.5 else end
+        rest = _capital(rest) if before in (".", "?") else rest
+        return [Part(first, None, _capital(text) if end else text, []), Part(second, None, rest, [])]
+
+    for _ in range(count):
+        act, chance = random.choice(["tell", "tell", "tell", "ask", "order", "no", "chat"]), random.random()
+        alone = Part(act, None, _capital(random.choice(pool[act])) + ("?" if act == "ask" else "."), [])
+        pair = sentence("." if chance < 0.75 else "")
+        yield [alone, *pair] if chance < 0.25 else [*pair, alone] if chance < 0.35 else pair
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _mistyped(text: str, random: Random) -> str:
+    """With a vowel dropped or two letters swapped in some of its words."""
+
+    def slip(match: re.Match[str]) -> str:
+        word, at = match[0], random.randrange(1, len(match[0]) - 1)
+        swapped = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+        return random.choice(
+            [word, word, word, swapped, word[:at] + re.sub("[aeiou]", "", word[at:], count=1)]
+        )
+
+    return re.sub(r"[A-Za-z]{4,}", slip, text.replace("'", ""))
+
+
+def roughened(turn: Sequence[Part], random: Random) -> list[Part]:
+    """As it might be typed in haste, or as a supervisor passes one clause of it on."""
+    chance, asked = random.random(), [part for part in turn if part.act in ("order", "ask")]
+    if chance < 0.25 and len(turn) > 1 and asked:
+        part = random.choice(asked)
+        bare = Clause(part.text, "").bare
+        return [replace(part, text=f"{bare[0].upper()}{bare[1:]}{'?' if part.text.endswith('?') else '.'}")]
+    if chance < 0.4:
+        return [replace(part, text=_mistyped(part.text, random)) for part in turn]
+    case = str.upper if chance > 0.85 else str.lower if chance > 0.5 else str
+    texts = (re.sub(r"[,.;!?]+(?= |$)", "", part.text) if chance < 0.95 else part.text for part in turn)
+    return [replace(part, text=case(text) or part.text) for part, text in zip(turn, texts, strict=True)]

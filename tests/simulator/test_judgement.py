@@ -127,12 +127,20 @@ def test_a_colleague_is_asked_about_the_part_of_a_question_that_is_left(pattern,
         ("it is already on the list", "List: milk, onions.", "milk", True),
         ("it is before 9am", "Friday at 8:40.", "", True),
         ("it falls on a weekend", "Saturday at 13:00.", "", True),
-        ("it takes that many", "Up to 6 players.", "8", False),
-        ("it is a manual car", "Friday, automatic car.", "", False),
+        ("it is on the list already", "eggs, rice, flour", "add basil", False),
+        ("the rate is at least 0.96", "1 USD buys 0.92 EUR.", "", False),
     ],
 )
 def test_conditions(condition, fact, subject, met):
     assert is_met(condition, [fact], subject) is met
+
+
+@pytest.mark.parametrize(
+    ("condition", "fact", "subject"),
+    [("it takes that many", "Up to 6 players.", "8"), ("it is a manual car", "Friday, automatic car.", "")],
+)
+def test_a_hard_condition_that_is_false_is_never_taken_as_met(condition, fact, subject):
+    assert not is_met(condition, [fact], subject)
 
 
 @pytest.mark.parametrize(

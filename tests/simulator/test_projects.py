@@ -66,7 +66,7 @@ def calls(tools, text, prompt=""):
 def test_research_a_draft_and_a_review(pattern):
     trace = watch(newsroom(pattern), "Write a short post about solid-state batteries")
     assert trace.route == ["researcher", "writer", "critic"]
-    assert trace.answer.count(".") == 3 and all(part in FACTS for part in trace.answer.split(". "))
+    assert trace.answer.count(".") == 4 and all(part in FACTS for part in trace.answer.split(". "))
 
 
 def test_a_revision_adds_what_the_critic_asks_for(pattern):
@@ -245,3 +245,70 @@ def test_a_form_that_nothing_fills_gets_one_clear_error(form):
             {"messages": [("user", "Hello")]}
         )
     assert len(model.requests) <= 2
+
+
+class Chores:
+    def __init__(self):
+        self.done = []
+
+    def list_tasks(self) -> str:
+        """List all tasks."""
+        return "T-1 Renew passport; T-2 Water the plants; T-3 Pay rent"
+
+    def complete_task(self, task_id: str) -> str:
+        """Mark a task as done."""
+        self.done.append(task_id)
+        return f"{task_id} is done."
+
+    def add_to_shopping_list(self, item: str) -> str:
+        """Add an item to the shopping list."""
+        self.done.append(item)
+        return f"Added {item}."
+
+
+def test_an_id_is_found_by_whoever_has_the_list(pattern, say):
+    chores = Chores()
+    editor, reader = ("You complete tasks.", chores.complete_task), ("You list tasks.", chores.list_tasks)
+    say(team(pattern, editor=editor, reader=reader), "Mark the passport task as done.")
+    assert chores.done == ["T-1"]
+
+
+def test_two_things_get_two_calls(say):
+    chores = Chores()
+    say(create_agent(FakeLLM(), [chores.add_to_shopping_list]), "Add leeks and butter to my shopping list.")
+    assert chores.done == ["leeks", "butter"]
+
+
+def test_a_name_is_not_used_as_an_email_address(say):
+    sent = []
+
+    def find_contact(name: str) -> str:
+        """Find a person's email address."""
+        return "ada@example.com"
+
+    def send_email(to: str, body: str) -> str:
+        """Send an email."""
+        sent.append(to)
+        return "Sent."
+
+    say(create_agent(FakeLLM(), [find_contact, send_email]), "Email Ada saying that the slides are ready.")
+    assert sent == ["ada@example.com"]
+
+
+def test_today_may_have_its_weekday():
+    assert calls([book_room], "Book the meeting room for tomorrow", "Today is Monday 2026-12-28.") == [
+        ("book_room", {"day": "2026-12-29"})
+    ]
+
+
+def test_a_change_takes_no_amount_from_a_look_up(say):
+    def get_listing(listing_id: str) -> str:
+        """Look up a listing and its price."""
+        return "listing: L-90; price: 85"
+
+    def change_price(listing_id: str, price: float) -> str:
+        """Change the price of a listing."""
+        raise AssertionError("No new price was given.")
+
+    agent = create_agent(FakeLLM(), [get_listing, change_price])
+    assert say(agent, "Change the price of L-90.").endswith("What should the price be?")

@@ -1,184 +1,178 @@
-"""From a tool's filled slots to calls that keep to its schema."""
+"""From what was said and what has been found to calls that keep to a tool's schema."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from course_lib.fake.simulator.candidates import REFERS_BACK, RESULT, rewordings
-from course_lib.fake.simulator.clauses import QUOTED
+from course_lib.fake.simulator.candidates import FOUND, REFERS_BACK, rewordings
 from course_lib.fake.simulator.dialogue import Dialogue
+from course_lib.fake.simulator.filling import choices, fill
 from course_lib.fake.simulator.goals import Goal
 from course_lib.fake.simulator.meaning import covered
-from course_lib.fake.simulator.results import fields, rows
+from course_lib.fake.simulator.phrases import BACKGROUND
+from course_lib.fake.simulator.references import Entry, entries, meant
+from course_lib.fake.simulator.results import parsed
 from course_lib.fake.simulator.schemas import Parameter, nested, problem
-from course_lib.fake.simulator.slots import Filling, Value, fill
-from course_lib.fake.simulator.text import ids, shape, stems, tokens
+from course_lib.fake.simulator.slots import Source, Value, scored
+from course_lib.fake.simulator.text import QUOTED, has, ids, shape, stems
 from course_lib.fake.simulator.tools import Tool
-from course_lib.fake.simulator.values import MINUTES, moment_of, numbers, plain, sign_before, today_in
+from course_lib.fake.simulator.values import MINUTES, moment_of, numbers, today_in
 
-# The clause itself will do for these, since it says what the matter is.
-RESTATES = re.compile(
-    r"\b(?:query|q|question|reason|details?|description|summary|subject|issue|problem|request|task)$"
-)
-PROSE = re.compile(r"\b(?:body|message|text|contents?|notes?)$")
-MOST_CALLS = 12
+# The clause itself will do for the first, since it says what the matter is. The second take a whole result.
+RESTATES = "(?:query|q|question|reason|details?|description|summary|subject|issue|problem|request|task|body)$"
+PROSE = "(?:body|message|text|contents?|notes?|report|draft|summary)$"
+PRONOUN = r"(?:it|that|them|the (?:result|summary|answer|draft|post|report)s?)\b"
+# A file's content is written only if it is given word for word.
+CONTENT = "content|source code|patch|diff"
+DICTATED = r"(?i)(?:[:\"“'`]|\b(?:say|contain|with|text|write|put|add)\w*)\W*$"
+MOST_CALLS, MOST_ENTRIES = 12, 30
+Chosen = dict[Parameter, list[Any]]
 
 
 @dataclass
 class Arguments:
     calls: list[dict[str, Any]] = field(default_factory=list)  # One for each item of a list.
-    retries: list[dict[str, Any]] = field(
-        default_factory=list
-    )  # Other readings, in case the first finds nothing.
     missing: list[Parameter] = field(default_factory=list)
-    needs_result: bool = False  # Whether it takes the result of the step before.
+    retries: list[dict[str, Any]] = field(default_factory=list)  # Other readings, if the first finds nothing.
+    refers: bool = False  # Whether it takes something that a step finds.
 
 
-def arguments(tool: Tool, goal: Goal, talk: Dialogue, result: str | None = None) -> Arguments:
-    """`result` is that of the step before, if there is one."""
+def arguments(tool: Tool, goal: Goal, talk: Dialogue, facts: Sequence[str] = ()) -> Arguments:
     filling, found = fill(tool, goal.sources, -5 if tool.kind == "look" else -1), Arguments()
-    chosen: dict[Parameter, list[Any]] = {}
+    chosen, schema = Chosen(), tool.schema or {}
     for parameter in tool.parameters:
-        said = _trusted(filling, parameter, goal, tool)
-        is_implied = parameter.required and not said and result and REFERS_BACK.search(goal.clause.text)
-        takes_it = (parameter.kind == "number" and len(numbers(result or "")) == 1) or PROSE.search(
-            parameter.name
-        )
-        if any(value.value == RESULT for value in said) or (is_implied and takes_it):
-            found.needs_result = True
-            values = [_typed(result, parameter)] if result else []
-        else:
-            values = [_written(value, parameter, goal, talk, tool) for value in said]
-        if not (values := [value for value in values if value is not None]) and parameter.required:
-            values = [*_inferred(parameter, goal, talk, chosen)][:1]
+        said = filling.get(parameter, [])
+        refers = said[0].value == FOUND if said else _may_refer(tool, parameter, goal)
+        if said and refers:  # "It" may as well stand for an id that the user gave.
+            said = [v for v in choices(tool, parameter, goal.sources) if v.score > 0 and ids(str(v.value))][
+                :1
+            ]
+            said = [
+                v for v in said if isinstance(v.value, str) and (v.source.relation != "earlier" or not facts)
+            ]
+        values = [own for value in said if (own := _written(value, parameter, goal, talk, tool)) is not None]
+        if not values and parameter.required:
+            found.refers |= refers
+            if parameter.kind == "text" and has(f"{PROSE}|{RESTATES}", parameter.name):
+                values = [*_prose(parameter, goal, facts if refers else ())][:1]
+            else:
+                free = facts if refers or tool.kind == "look" else ()
+                values = [*_implied(tool, parameter, goal, talk, chosen)][:1]
+                values = values or [*_found(tool, parameter, goal, talk, free, facts, chosen)]
         if values := [value for value in values if not problem(value, parameter.schema)]:
             chosen[parameter] = [values] if parameter.many else values[:MOST_CALLS]
-        elif parameter.required:
-            found.missing.append(parameter)
-    if found.missing:
-        return found
-    schema, count = tool.schema or {}, max(map(len, chosen.values()), default=1)
+    count = max(map(len, chosen.values()), default=1)
     each = [{p: values[min(at, len(values) - 1)] for p, values in chosen.items()} for at in range(count)]
     for full in each:
-        bare = {parameter: value for parameter, value in full.items() if parameter.required}
-        valid = [args for own in (full, bare) if not problem(args := nested(own, schema), schema)]
-        found.calls += valid[:1]
-    found.missing = [] if found.calls else [p for p in tool.parameters if p.required] or tool.parameters
+        both = (nested(own, schema) for own in (full, {p: value for p, value in full.items() if p.required}))
+        found.calls += [args for args in both if not problem(args, schema)][:1]
+    needed = [parameter for parameter in tool.parameters if parameter.required]
+    found.missing = [p for p in needed if p not in chosen] or (
+        [] if found.calls else needed or tool.parameters
+    )
     names = [
         p for p, value in each[0].items() if p.kind == "text" and isinstance(value, str) and not ids(value)
     ]
     codes = {p: own[0] for p in names if (own := rewordings().get(each[0][p].lower()))}  # "EUR" for "euros".
-    others = [(value, p) for p in names for value in filling.runners_up.get(p, [])[:3] if value.score > -1]
-    readings = [
-        {p: v.value} for v, p in sorted(others, key=lambda other: -other[0].score) if v.value != RESULT
-    ]
-    retries = (nested(each[0] | own, schema) for own in [codes, *readings] if own and count == 1)
-    found.retries = [args for args in retries if not problem(args, schema)]
-    return found
+    others = [{p: v.value} for p in names for v in choices(tool, p, goal.sources[:1])[1:4] if v.score > -2]
+    retries = (nested(each[0] | own, schema) for own in (codes, *others) if own and FOUND not in own.values())
+    found.retries = [args for args in retries if count == 1 and not problem(args, schema)]
+    return Arguments([], found.missing, [], found.refers) if found.missing else found
 
 
-def _trusted(filling: Filling, parameter: Parameter, goal: Goal, tool: Tool) -> list[Value]:
-    """A clause's own value comes before another request's. For a change, a guess counts as no value."""
-    said = filling.values.get(parameter, [])
-    if said and said[0].value == RESULT and parameter.kind == "text" and not PROSE.search(parameter.name):
-        others = filling.runners_up.get(parameter, ())  # "It" may stand for an id that the user gave.
-        said = [v for v in others if v.score > -2 and ids(str(v.value)) and "@" not in str(v.value)][
-            :1
-        ] or said
-    if said and goal.clause.act == "if":  # The figure that a condition compares with is no argument.
-        found = [*said, *filling.runners_up.get(parameter, ())]
-        found.sort(
-            key=lambda v: not (v.source == goal.sources[0] and str(v.value).lower() in ids(v.source.text))
-        )
-        said = [value for value in found if not sign_before(value.source.text[: value.start])][:1]
-    elif said and said[0].source.relation.startswith(("order", "ask", "if", "no")):
-        own = (value for value in filling.runners_up.get(parameter, ()) if value.source == goal.sources[0])
-        said = [
-            v
-            for v in own
-            if v.score > (-4 if ids(str(v.value)) == [str(v.value).lower()] else 0)
-            and not any(map(v.overlaps, filling.used))
-        ][:1] or said
-    if said and tool.kind == "change":
-        source, value = said[0].source, str(said[0].value).lower()
-        alike = [key for key in ids(source.text) if shape(key) == shape(value)]
-        is_ambiguous = source.relation == "earlier" and value in alike and len(alike) > 1
-        is_a_guess = parameter.kind == "choice" and said[0].score < 1 and value not in source.text.lower()
-        return [] if is_ambiguous or is_a_guess else said
-    return said
+def _may_refer(tool: Tool, parameter: Parameter, goal: Goal) -> bool:
+    """Whether a value that was not given may be one that a step finds. "Lower the price" names no new price."""
+    is_harmless = tool.kind == "look" or parameter.is_key
+    pointed = REFERS_BACK.search(goal.clause.text) if is_harmless else has(PRONOUN, goal.clause.text)
+    return parameter.required and bool(pointed) and (is_harmless or parameter.kind != "number")
 
 
 def _written(value: Value, parameter: Parameter, goal: Goal, talk: Dialogue, tool: Tool) -> Any:
-    """A value in the form that its parameter asks for, or None if that cannot be worked out."""
-    if parameter.kind == "moment":
-        around = " ".join(
-            source.text for source in (value.source, *goal.sources) if source.relation != "earlier"
-        )
-        moment = moment_of(value.value, around, today_in(talk.system), parameter.layout)
-        return moment.strftime(parameter.layout) if moment else value.value if tool.kind == "look" else None
-    if tool.is_search and parameter.required and goal.clause.act == "ask" and value.source.relation == "own":
-        asked = tuple(stem for stem in stems(goal.clause.text) if stem not in stems(tool.about))
-        if (
-            covered(asked, stems(str(value.value)), 1) < 0.5
-            and not QUOTED.search(goal.clause.text)
-            and len(asked) > 1
-        ):
-            return goal.clause.bare  # A search does better with too many words than with too few.
-    if parameter.kind == "choice" and value.value not in (True, False):
-        is_denied = re.search(
-            r"(?i)\b(?:not|no|except)(?: on| in| by| an?| the)? $", value.source.text[: value.start]
-        )
-        is_said = value.source.text[value.start : value.end].lower() == str(value.value).lower()
-        others = [option for option in parameter.options if option != value.value]
-        return (others[0] if len(others) == 1 else None) if is_denied and is_said else value.value
-    is_a_code = isinstance(value.value, str) and re.fullmatch(r"[a-z]{1,2}-\d+", value.value)
-    return (
-        value.value.upper() if is_a_code and not any(e.islower() for e in parameter.examples) else value.value
+    """A value in the form that its parameter asks for, or None. For a change, a guess counts as no value."""
+    said, (text, relation) = str(value.value).lower(), value.source
+    is_one_of_several = relation == "earlier" and sum(shape(key) == shape(said) for key in ids(text)) > 1
+    is_a_guess = parameter.kind == "choice" and value.score < 1 and said not in text.lower()
+    is_a_guess |= has(CONTENT, parameter.name) and not re.search(DICTATED, text[: value.start])
+    is_a_guess |= (
+        parameter.name.endswith(" id") and " " in said and not ids(said)
+    )  # A thing's name, not its id.
+    is_address = has("email", f"{parameter.name} {tool.title}") and has(
+        "^(?:to|recipient|email)$", parameter.name
     )
+    is_a_guess |= is_address and "@" not in said
+    if tool.kind == "change" and (is_one_of_several or is_a_guess):
+        return None
+    if parameter.kind == "moment":
+        moment = moment_of(value.value, f"{text} {goal.near}", today_in(talk.system), parameter.layout)
+        return moment.strftime(parameter.layout) if moment else value.value if tool.kind == "look" else None
+    if tool.is_search and parameter.required and goal.clause.act == "ask" and relation == "own":
+        asked = tuple(stem for stem in stems(text) if stem not in stems(tool.about))
+        if covered(asked, stems(said), 1) < 0.5 and len(asked) > 1 and not QUOTED.search(text):
+            return goal.clause.bare  # A search does better with too many words than with too few.
+    if value.value in parameter.options and has(rf"(?:not|no|except)(?: \w\w)? {re.escape(said)}\b", text):
+        others = [option for option in parameter.options if option != value.value]
+        return others[0] if len(others) == 1 else None
+    is_a_code = re.fullmatch(r"[a-z]{1,2}-\d+", said) and not any(map(str.islower, parameter.examples))
+    return said.upper() if is_a_code and parameter.kind == "text" else value.value
 
 
-def _typed(text: str, parameter: Parameter) -> Any:
-    if parameter.kind == "number":
-        return next((plain(number.value) for number in reversed(numbers(text))), None)
-    keys = [token.text for token in tokens(text) if token.low in ids(text)]
-    if re.search(r"\b(?:id|number|code|ref|reference)$", parameter.name):
-        return keys[0] if len({*keys}) == 1 else None
-    return text if parameter.kind == "text" else None
+def _implied(tool: Tool, parameter: Parameter, goal: Goal, talk: Dialogue, chosen: Chosen) -> Iterator[Any]:
+    """Values that the user did not give in so many words."""
+    if parameter.kind == "object":
+        yield from filter(None, (parsed(own.replace("'", '"')) for own in re.findall(r"\{.*\}", goal.near)))
+    if parameter.default is not None:
+        yield parameter.default
+    if layout := parameter.layout:
+        lengths = [min(n.value, 1e3) * MINUTES[n.unit] for n in numbers(goal.near) if n.unit in MINUTES]
+        starts = [moment_of(own[0], "", None, layout) for p, own in chosen.items() if p.layout == layout]
+        moments = [start + timedelta(minutes=lengths[0]) for start in starts if start and lengths]
+        if sum(p.layout == layout for p in tool.parameters) == 1:  # "Friday at 10am" is a date and a time.
+            moments += filter(None, [moment_of(goal.clause.text, goal.near, today_in(talk.system), layout)])
+        yield from (moment.strftime(layout) for moment in moments)
+    if parameter.name == "title":  # A note with no title of its own goes by its text.
+        said = (own for p, own in fill(tool, goal.sources).items() if has(PROSE, p.name))
+        yield from (values[0].value for values in said if values[0].value != FOUND)
+    if parameter.kind == "text" and has(r"(?:it|them)\b", goal.clause.text) and not parameter.is_key:
+        # In "Do I have flour? If not, add it", the question names the thing, and does not look for it.
+        asked = (s.text for s in goal.sources if s.relation in ("ask before", "if before"))
+        for text in (text for text in asked if not has("find|search|which|what", text)):
+            values = scored(Source(text, "own"), tool, parameter)[:1]
+            yield from (value.value for value in values if value.score > 0 and value.value != FOUND)
 
 
-def _inferred(
-    parameter: Parameter, goal: Goal, talk: Dialogue, chosen: dict[Parameter, list[Any]]
+def _prose(parameter: Parameter, goal: Goal, found: Sequence[str]) -> Iterator[str]:
+    """For a message or a reason: what has been found, what the user says to say, or the request itself."""
+    yield from found[-1:] if has(PROSE, parameter.name) else ()
+    yield from re.findall(r"(?i)\b(?:saying|to say) (.{8,})", goal.clause.bare)
+    remarks = " ".join(source.text for source in goal.sources if source.relation == "tell before")
+    yield from [remarks or goal.clause.bare] if has(RESTATES, parameter.name) else ()
+
+
+def _found(
+    tool: Tool,
+    parameter: Parameter,
+    goal: Goal,
+    talk: Dialogue,
+    free: Sequence[str],
+    facts: Sequence[str],
+    chosen: Chosen,
 ) -> Iterator[Any]:
-    """A value that the user did not give in so many words: from the clause, or from what has been found."""
-    if parameter.kind == "text" and RESTATES.search(parameter.name):
-        yield (
-            " ".join(source.text for source in goal.sources if source.relation == "tell before")
-            or goal.clause.bare
-        )
-    if parameter.name in ("body", "message"):
-        yield from re.findall(r"(?i)\b(?:saying|to say|(?=about |remind))\s*(.{8,})", goal.clause.bare)
-    lengths = [n for source in goal.sources[:3] for n in numbers(source.text) if n.unit in MINUTES]
-    starts = [values[0] for other, values in chosen.items() if other.layout == parameter.layout != ""]
-    if starts and lengths and (start := moment_of(starts[0], "", None, parameter.layout)):
-        yield (start + timedelta(minutes=min(lengths[0].value, 1e3) * MINUTES[lengths[0].unit])).strftime(
-            parameter.layout
-        )
-    own = set(stems(parameter.name)) - {"id", "number"}
-    taken = {str(value).lower() for values in chosen.values() for value in values}
-    for fact in [*reversed(talk.facts), *talk.earlier_facts, *reversed(talk.memory)][:8]:
-        if len(rows(fact)) > 1 or len(fact) > 600:  # A list does not say which of its rows is meant.
-            continue
-        named = [
-            value
-            for name, value in fields(fact).items()
-            if own and set(stems(name)) - {"id", "number"} == own
-        ]
-        yield from (_typed(value, parameter) for value in named if ids(value))
-        keys = re.findall(
-            rf"(?i)\b(?:{'|'.join(map(re.escape, own)) or '$^'})\w*:? (?:(?:id|number|is|#):? ?)*([\w-]*\d[\w-]*)",
-            fact,
-        )
-        if len({*keys}) == 1 and parameter.kind == "text" and ids(keys[0]) and keys[0].lower() not in taken:
-            yield _typed(keys[0], parameter)
+    """The value in the latest fact that has one. Only an id may come from a fact that is not `free`."""
+    taken = {FOUND, *(str(value).lower() for values in chosen.values() for value in values)}
+    for fact in [*reversed(facts), *talk.earlier_facts, *reversed(talk.memory)][:8]:
+        values, is_free = dict[Entry, Value](), fact in free
+        for entry in [*entries(fact[:3000])][:MOST_ENTRIES]:
+            own = scored(Source(entry.text, "tell before"), tool, parameter)
+            for best in [v for v in own if v.score > -2 * is_free and str(v.value).lower() not in taken][:1]:
+                if is_free or parameter.is_key or ids(str(best.value)) == [best.value]:
+                    values[entry] = best
+        least = max((value.score for value in values.values()), default=0) - 5
+        left = [entry for entry, value in values.items() if value.score > least]
+        for said in (goal.clause.text, goal.near, talk.brief.get(BACKGROUND, "")):
+            left = meant(said, left, stems(tool.about)) if len(left) > 1 else left
+        if len({values[entry].value for entry in left}) == 1:
+            yield from filter(None, [_written(values[left[0]], parameter, goal, talk, tool)])
+        if values:  # A list that does not say which of its entries is meant ends the search too.
+            return

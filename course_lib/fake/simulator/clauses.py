@@ -1,27 +1,34 @@
-"""Splitting text into clauses, and telling what each does. training/README.md lists the acts."""
+"""Splitting text into clauses, and telling what kind of thing a text says. training/README.md lists the labels."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from bisect import bisect
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
+from operator import mul
 
-from course_lib.fake.simulator.network import Features, bag, flags, named, network
-from course_lib.fake.simulator.text import Token, forms, tokens
+import numpy as np
 
-QUOTED = re.compile(r"""["“`]([^"“”`]{1,2000})["”`]|(?<!\w)['‘](.{1,300}?)['’](?!\w)""")
+from course_lib.fake.simulator.network import Features, named, network, softmax, tagger
+from course_lib.fake.simulator.text import QUOTED, Token, consonants, ids, tokens
+
 CONNECTIVE = re.compile(
     r"(?i)^(?:(?:and|but|then|also|so|plus|oh|otherwise|if|unless|provided|only)\b[, ]*)+"
 )
-NEXT_ORDER = re.compile(r"and (?:<verb [1-3]False> (?:it|them|<id>)$|i (?:want|need|would|'d))")
-POLITE_ORDER = re.compile(r"(?i)\b(?:may|can|could) i (?:please )?(?:have|get) (?:an?|my) ")
-LONGEST = 80  # Tokens in a clause.
+LAST_FIGURE = re.compile(
+    r"\d,? (?:and|plus|minus|times) [\d.]*\d(?=\W*(?:please\W*)?$)"
+)  # Of a sum or a list.
+HEDGES = ("no", "undo", "if", "unless")
+AWAY, DOUBT = 1.5, -4  # The scores that a break needs away from a comma or a joining word, and at one.
 
 
 @dataclass(frozen=True)
 class Clause:
     text: str
     act: str
-    doubt: float = 0  # The chance that an order is something else.
+    doubt: float = 0  # The chance that it is no order.
+    hedge: float = 0  # The chance that some part of it is a refusal or a condition.
 
     @property
     def bare(self) -> str:
@@ -29,81 +36,76 @@ class Clause:
         return CONNECTIVE.sub("", self.text).strip(" ,;:.!?-") or self.text
 
 
-def break_features(words: Sequence[Token], at: int, start: int) -> Features:
-    """For whether a clause ends before the word `at`, if it began at `start`."""
-    a, b, c, d, e, f = (words[n].form if 0 <= n < len(words) else "|" for n in range(at - 3, at + 3))
-    g, h, i, j, k = (words[n].sort if 0 <= n < len(words) else "|" for n in range(at - 2, at + 3))
-    return (
-        *named(
-            "sorts", (f"{i}", f"_ {j}", f"{i} {j}", f"_ {j} {k}", f"{h} | {i}", f"{g} {h} |", f"{i} {j} {k}")
-        ),
-        *(f"-3={a}", f"-2={b}", f"-1={c}", f"0={d}", f"1={e}", f"2={f}"),
-        *(f"-2,-1={b} {c}", f"-1,0={c} {d}", f"0,1={d} {e}", f"1,2={e} {f}", f"-1,0,1={c} {d} {e}"),
-        f"shapes={words[at - 1].shape[:2]} {words[at].shape[:2]}",
-        f"opens={words[start].form}",
-        f"opens,-1={words[start].form} {c}",
-        f"length={min(at - start, 7)}",
-        f"left={min(len(words) - at, 6)}",
-        *named("before", (word.form for word in words[max(start, at - 8) : at] if not word.is_word)),
-        *named("after", (word.form for word in words[at + 1 : at + 7] if not word.is_word)),
-    )
+def token_features(text: str, kind: str) -> list[Features]:
+    def own(token: Token) -> Features:
+        spelling = (
+            (f"word={consonants(token.low)}", f"end={token.low[-3:]}") if token.is_word else (token.form,)
+        )
+        return (f"in {kind}", *spelling, f"stem={token.stem}", f"sort={token.sort}", f"shape={token.shape}")
+
+    return [*map(own, tokens(text))]
 
 
-def may_break(text: str) -> list[int]:
-    """The tokens that a clause could start at. A quotation is never split."""
-    quotes = [quote.span() for quote in QUOTED.finditer(text)]
-    free = (at for at, t in enumerate(tokens(text)) if not any(a < t.start < b for a, b in quotes))
-    return [at for at in free if at and tokens(text)[at].low[0].isalnum()]
+def act_features(text: str, kind: str) -> Features:
+    opening = tokens(Clause(text, "").bare)[:3]
+    starts = (" ".join(token.sort for token in opening[:size]) for size in (1, 2, 3))
+    return (f"in {kind}", *text_features(text), *named("opens", (*starts, *(t.stem for t in opening[:1]))))
 
 
-def act_features(pieces: Sequence[str], at: int, earlier: str) -> Features:
-    """`earlier` is the act of the clause before, "turn" at the start of a later turn, or "start"."""
-    own, bare = forms(pieces[at]), forms(Clause(pieces[at], "").bare)
-    sorts = [token.sort for token in tokens(Clause(pieces[at], "").bare)]
-    following = forms(pieces[at + 1]) if at + 1 < len(pieces) else ["|"]
-    return (
-        *bag("word", own),
-        *named("stem", (token.stem for token in tokens(pieces[at]) if token.is_word)),
-        *(f"opens{n}={' '.join(bare[:n])}" for n in (1, 2, 3)),
-        *named("early", bare[:4]),
-        *bag("sort", sorts),
-        *named("opens as", (" ".join(sorts[:n]) for n in (1, 2, 3))),
-        *(f"earlier={earlier}", f"next={following[0]}", f"length={min(len(own), 9)}"),
-        *named("ends before", forms(pieces[at - 1])[-1:] if at else ()),
-        *flags(alone=len(pieces) == 1),
-    )
+def _alone(text: str, kind: str) -> np.ndarray:
+    """The scores of a second model, which reads a clause by itself. The two seldom make the same mistake."""
+    return network("acts").scores(network("acts").vector(act_features(text, kind)))
 
 
 @lru_cache(maxsize=2048)
-def clauses(text: str, kind: str = "request", earlier: str = "start") -> tuple[Clause, ...]:
-    """The clauses of a "request", or the parts of a sentence of a "prompt"."""
-    words, starts = tokens(text), [0]
-    for at in may_break(text):
-        # At a comma or a joining word, one break too few may hide a refusal. Elsewhere it is seldom needed.
-        is_joint = not words[at - 1].low[-1].isalnum() or words[at].low in (
-            "but",
-            "so",
-            "if",
-            "unless",
-            "then",
-        )
-        chance = network(f"{kind} breaks").chances(break_features(words, at, starts[-1]))["yes"]
-        is_break = chance > (0.35 if is_joint else 0.5 if words[at].low == "and" or kind == "prompt" else 0.7)
-        is_new = (
-            words[at - 1].low in ".!?"
-            and words[at - 1].end < words[at].start
-            and len(words[max(0, at - 2)].low) > 3
-        )
-        ahead = " ".join(token.sort for token in words[at : at + 3])
-        is_break |= kind == "request" and bool(NEXT_ORDER.match(ahead)) and any(t.is_id for t in words[:at])
-        if is_break or (is_new and words[at].shape[0] == "A") or at - starts[-1] >= LONGEST:
-            starts.append(at)
-    edges = [*(words[at].start for at in starts), len(text)] if words else []
-    pieces, found = [text[a:b].strip() for a, b in zip(edges, edges[1:], strict=False)], []  # noqa: RUF007
-    for at, piece in enumerate(pieces):
-        chances = network(f"{kind} acts").chances(act_features(pieces, at, earlier))
-        if kind == "request" and POLITE_ORDER.search(piece):  # It may as well be an order as a question.
-            chances |= dict.fromkeys(("order", "ask"), 0.6)
-        earlier = max(chances, key=chances.__getitem__)
-        found.append(Clause(piece, earlier, 1 - chances.get("order", 0)))
+def clauses(text: str, kind: str = "request") -> tuple[Clause, ...]:
+    """Those of a first "request", of a later "turn", or of a sentence of a "prompt". A quotation is never split."""
+    if not (words := tokens(text)):
+        return ()
+    model, found = tagger("clauses"), []
+    scores = model.read(token_features(text, kind))
+    quotes = [whole.span() for whole in (*QUOTED.finditer(text), *LAST_FIGURE.finditer(text))]
+    free = [at for at, word in enumerate(words) if at and not any(a < word.start < b for a, b in quotes)]
+    joints = [at for at in free if words[at - 1].low in ",.!?;:-\n" or CONNECTIVE.match(words[at].low)]
+    starts = [0, *(at for at in free if scores[at, 0] > (0 if at in joints else AWAY)), len(words)]
+
+    def part(first: int, end: int) -> str:
+        return text[words[first].start : words[end - 1].end].strip()
+
+    # Where the tagger is in doubt, it is a break if the two sides plainly do different things.
+    for at in sorted((at for at in joints if DOUBT < scores[at, 0] <= 0), key=lambda at: -scores[at, 0]):
+        first, end = starts[(place := bisect(starts, at)) - 1], starts[place]
+        sides = [softmax(_alone(part(*side), kind)) for side in ((first, at), (at, end))]
+        if min(at - first, end - at) > 2 and sum(map(mul, *sides)) < 0.1 and min(map(max, sides)) > 0.7:
+            starts.insert(place, at)
+    for first, end in pairwise(starts):
+        said, own = part(first, end), scores[first:end, 1:]
+        both = softmax(0.6 * own.mean(axis=0) + 0.5 * _alone(said, kind))
+        chances = dict(zip(model.labels, both, strict=True))
+        if ids(said) and chances["chat"] < 0.95:  # Small talk seldom names an id.
+            chances = {act: own / (1 - chances["chat"]) * (act != "chat") for act, own in chances.items()}
+        hedge = max(sum(row[model.labels.index(act)] for act in HEDGES) for row in map(softmax, own))
+        if said:
+            found.append(Clause(said, max(chances, key=chances.__getitem__), 1 - chances["order"], hedge))
     return tuple(found)
+
+
+@lru_cache(maxsize=4096)
+def text_features(text: str) -> Features:
+    own = tokens(text[:400])[:40]
+    forms, words = [token.form for token in own], [token for token in own if token.is_word]
+    foreign = [letter for letter in text[:400].lower() if letter.isalpha() and not letter.isascii()]
+    return (
+        *named("word", (*forms, *map(" ".join, pairwise(["^", *forms, "$"])))),
+        *named("early", forms[:4]),
+        *named("stem", (token.stem for token in words)),
+        *named("end", (token.low[-2:] for token in words)),
+        *named("script", (unicodedata.name(letter, "?").split()[0] for letter in foreign)),
+        *named("letter", foreign),
+        f"length={len(own) // 4}",
+    )
+
+
+def label(name: str, text: str) -> str:
+    """What the network for "results", "sums", "questions" or "remarks" makes of a text."""
+    return network(name).label(text_features(text))

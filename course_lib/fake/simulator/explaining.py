@@ -5,43 +5,31 @@ from dataclasses import dataclass, field
 
 from course_lib.fake.request import Call
 from course_lib.fake.simulator.clauses import Clause
+from course_lib.fake.simulator.colleagues import ranked
 from course_lib.fake.simulator.dialogue import Dialogue
 from course_lib.fake.simulator.fit import Fit
 from course_lib.fake.simulator.phrases import quoted
 from course_lib.fake.simulator.reporting import excuse
-from course_lib.fake.simulator.supervisor import Job, ranked
+from course_lib.fake.simulator.supervisor import Jobs
 from course_lib.fake.simulator.tools import Team
 from course_lib.fake.simulator.work import Step
 
-ACTS = {
-    **{
-        "order": "an order",
-        "ask": "a question",
-        "write": "a request to write",
-        "review": "a request to review",
-    },
-    **{
-        "tell": "a remark",
-        "no": "a refusal",
-        "undo": "a withdrawal",
-        "yes": "agreed to",
-        "fix": "a correction",
-    },
-    **dict.fromkeys(("if", "unless", "so", "else"), "a condition"),
-}
+ACTS = {"order": "an order", "ask": "a question", "write": "a request to write", "tell": "a remark"}
+ACTS |= {"review": "a request to review", "no": "a refusal", "undo": "a withdrawal", "yes": "agreed to"}
+ACTS |= {"fix": "a correction"} | dict.fromkeys(("if", "unless", "so", "else"), "a condition")
 DECISIONS = {
     "calling": "It is working on this",
-    "done": "{tool} has dealt with it",
-    "missed": "{tool} found nothing",
-    "refused": "A check that has to come before {tool} said no",
+    "done": "{} has dealt with it",
+    "missed": "{} found nothing",
+    "refused": "A check that has to come before {} said no",
     "unmet": "Its condition is false",
     "withdrawn": "A later clause takes it back",
-    "repeated": "The brief says that it has been done",
+    "repeated": "An earlier clause asked for the same",
     "ignored": "It needs no call of its own",
-    "missing": "It found no value for a parameter of {tool}",
-    "unchecked": "Nothing that it has found bears on the condition",
-    "unsure": "It is not sure enough that {tool} was asked for",
-    "unwritable": "{tool} needs text that it cannot make up",
+    "missing": "It found no value for a parameter of {}",
+    "unchecked": "Nothing that it has found settles the condition",
+    "unsure": "It is not sure enough that {} was asked for",
+    "unwritable": "{} needs text that it cannot make up",
     "doubtful": "It is not sure that this is answered",
     "declined": "No tool is close enough",
 }
@@ -68,22 +56,18 @@ def _line(clause: Clause, closest: Sequence[Fit] = (), decision: str = "") -> st
 
 
 def of_work(talk: Dialogue, steps: Sequence[Step] = ()) -> Reading:
-    own = {step.goal.clause: step for step in steps}
-    reading = Reading()
-    for clause in talk.turn:
-        step = own.get(clause)
-        decision = (
-            DECISIONS[step.status].format(tool=step.tool.name if step.tool else "Its tool") if step else ""
-        )
-        reading.lines.append(_line(clause, step.closest if step else (), decision))
-        if step and step.status in ("declined", "unsure", "unchecked", "unwritable") and not reading.trouble:
-            reading.trouble, reading.said = reading.lines[-1], excuse(step, talk)
-    return reading
+    lines, trouble = {clause: _line(clause) for clause in talk.turn}, ("", "")
+    for step in reversed(steps):
+        decision = DECISIONS[step.status].format(step.tool.name if step.tool else "Its tool")
+        lines[step.goal.clause] = line = _line(step.goal.clause, step.closest, decision)
+        if step.status in ("declined", "unsure", "unchecked", "unwritable"):
+            trouble = line, excuse(step, talk)
+    return Reading([*lines.values()], *trouble)
 
 
-def of_jobs(talk: Dialogue, team: Team, jobs: Sequence[Job]) -> Reading:
-    given = {goal.clause.text: f"It goes to {job.worker.name}" for job in jobs for goal in job.goals}
+def of_jobs(talk: Dialogue, team: Team, jobs: Jobs) -> Reading:
+    given = {
+        goal.clause.text: f"It goes to {worker.name}" for worker, goals in jobs.items() for goal in goals
+    }
     closest = {goal.clause: ranked(goal, team) for goal in talk.wanted}
-    return Reading(
-        [_line(clause, closest.get(clause, ()), given.get(clause.text, "")) for clause in talk.turn]
-    )
+    return Reading([_line(own, closest.get(own, ()), given.get(own.text, "")) for own in talk.turn])

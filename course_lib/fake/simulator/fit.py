@@ -1,6 +1,5 @@
 """How likely it is that a clause calls for each tool or colleague, or for none of them."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from course_lib.fake.simulator.clauses import Clause
+from course_lib.fake.simulator.filling import fill
 from course_lib.fake.simulator.meaning import closeness, likeness, nearest_phrase, phrases_in, rarity
 from course_lib.fake.simulator.network import Features, flags, level, named, network, softmax
-from course_lib.fake.simulator.slots import Source, fill
-from course_lib.fake.simulator.text import forms, stems, tokens
-from course_lib.fake.simulator.tools import Tool
+from course_lib.fake.simulator.slots import Source
+from course_lib.fake.simulator.text import stems, tokens
+from course_lib.fake.simulator.tools import Team, Tool
 from course_lib.fake.simulator.values import numbers
 
 SHORTLIST, FAR_BEHIND = 4, 6  # Only the likeliest tools are worth filling in.
@@ -65,38 +65,41 @@ def _measures(text: str, remarks: str, tool: Tool) -> dict[str, float]:
 def _value_features(tool: Tool, sources: tuple[Source, ...]) -> Features:
     """Whether the values fit the tool, and what they leave unexplained."""
     filling, text = fill(tool, sources), sources[0].text
-    own = [value for value in filling.used if value.source == sources[0]]
-    free = [(at, t) for at, t in enumerate(tokens(text)) if not any(v.start <= t.start < v.end for v in own)]
-    figures = {number.first for number in numbers(text)}
-    left = tuple(token.stem for _, token in free if token.is_word)
+    own = [value for values in filling.values() for value in values if value.source == sources[0]]
+    free = {at: t for at, t in enumerate(tokens(text)) if not any(v.start <= t.start < v.end for v in own)}
+    left, figures = tuple(t.stem for t in free.values() if t.is_word), {n.first for n in numbers(text)}
     known = likeness(left, (*stems(tool.title), *tool.details)).max(axis=1)
-    scores = [values[0].score for p, values in filling.values.items() if p.required]
-    return (
-        *level("missing", len(filling.missing), 1),
-        *level("filled", len(own), 1),
-        *level("filled elsewhere", len(filling.used) - len(own), 1),
-        *level("weakest", min(scores, default=0), 1),
-        *level("strength", sum(min(value.score, 5) for value in own), 2),
-        *level("unused ids", sum(token.is_id for _, token in free), 1),
-        *level("unused numbers", sum(at in figures and not token.is_id for at, token in free), 1),
-        *level(
-            "unused names", sum(at > 0 and token.is_word and token.shape[0] == "A" for at, token in free), 1
-        ),
-        *level("left", _share(rarity(left), known) if left else 1),
-        *level("strange", float(rarity(left) @ (known < 0.3)) if left else 0, 40),
-        *named(
-            "takes",
-            (p.kind for p, values in filling.values.items() if values[0] in own and values[0].score > 2),
-        ),
-        *named("lacks", (parameter.kind for parameter in filling.missing)),
+    missing = [
+        parameter.kind for parameter in tool.parameters if parameter.required and parameter not in filling
+    ]
+    counts = {
+        "missing": len(missing),
+        "filled": len(own),
+        "filled elsewhere": sum(map(len, filling.values())) - len(own),
+        "weakest": min((values[0].score for p, values in filling.items() if p.required), default=0),
+        "strength": sum(min(value.score, 5) for value in own) / 2,
+        "unused ids": sum(token.is_id for token in free.values()),
+        "unused numbers": sum(at in figures and not token.is_id for at, token in free.items()),
+        "unused names": sum(at > 0 and token.is_word and token.shape[0] == "A" for at, token in free.items()),
+        "left": 10 * _share(rarity(left), known) if left else 10,
+        "strange": float(rarity(left) @ (known < 0.3)) / 40 if left else 0,
+    }
+    takes = named(
+        "takes", (p.kind for p, values in filling.items() if values[0] in own and values[0].score > 2)
     )
+    return (*_levels(counts, 1), *takes, *named("lacks", missing))
+
+
+def _levels(measures: dict[str, float], step: float = 0.1) -> Features:
+    return tuple(feature for name, value in measures.items() for feature in level(name, value, step))
 
 
 def options(
-    clause: Clause, sources: tuple[Source, ...], tools: Sequence[Tool], previous: Tool | None
+    clause: Clause, sources: tuple[Source, ...], tools: Team, previous: Tool | None
 ) -> tuple[list[Tool], list[tuple[Features, ...]]]:
     """The likeliest tools, and four groups of features for each of them and then for none."""
-    is_leaning = clause.act in ("if", "no") or len(stems(clause.text)) < 2
+    said, opening, rows = stems(clause.text), tokens(clause.bare)[:2], []
+    is_leaning = clause.act in ("if", "no") or len(said) < 2
     remarks = " ".join(
         s.text for s in sources[1:4] if is_leaning or s.relation.startswith(("tell", "no", "if"))
     )
@@ -106,32 +109,19 @@ def options(
     if not (is_team := short[0].kind == "colleague"):
         short = [tool for tool in short[:SHORTLIST] if total[tool] > total[short[0]] - FAR_BEHIND]
     common = (f"act={clause.act}", f"tools={min(len(tools), 5)}", f"team={is_team}", *flags(remarks=remarks))
-    common += (
-        *level("size", len(stems(clause.text)), 1),
-        *level("first", rarity(stems(clause.text))[:1].sum(), 10),
-    )
-    common += named("opens", (*forms(clause.bare)[:2], *(token.sort for token in tokens(clause.bare)[:1])))
-    rows = []
+    common += _levels({"size": len(said), "first": rarity(said)[:1].sum() / 10}, 1)
+    common += named("opens", (*(token.form for token in opening), *(token.sort for token in opening[:1])))
     for tool in short:
-        rivals = [measures[other] for other in short[:8] if other is not tool]
-        ahead = (
-            (name, value - max(own[name] for own in rivals))
-            for name, value in measures[tool].items()
-            if rivals
-        )
+        rivals, own = [measures[other] for other in short[:8] if other is not tool], measures[tool]
+        gaps = {name: own[name] - max(rival[name] for rival in rivals) for name in own if rivals}
+        lead = _levels({f"{name} ahead": max(-0.4, min(gap, 0.5)) for name, gap in gaps.items()})
         kind = (f"{clause.act} {tool.kind}", f"again={tool is previous}")
-        own = tuple(feature for name, value in measures[tool].items() for feature in level(name, value))
-        lead = tuple(
-            feature for name, value in ahead for feature in level(f"{name} ahead", max(-0.4, min(value, 0.5)))
-        )
-        rows.append((common, (*kind, *own), lead, () if is_team else _value_features(tool, sources)))
+        rows.append((common, (*kind, *_levels(own)), lead, () if is_team else _value_features(tool, sources)))
     return short, [*rows, (common, ("none",), (), ())]
 
 
 @lru_cache(maxsize=2048)
-def fits(
-    clause: Clause, sources: tuple[Source, ...], tools: tuple[Tool, ...], previous: Tool | None = None
-) -> list[Fit]:
+def fits(clause: Clause, sources: tuple[Source, ...], tools: Team, previous: Tool | None = None) -> list[Fit]:
     """The likeliest first. `previous` is the tool of the clause before, which "and 2 of pie" goes on with."""
     if not tools:
         return []

@@ -1,5 +1,6 @@
 """How alike words are, by their spelling and by vectors learnt from which requests go with which tools."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -8,12 +9,10 @@ from zlib import crc32
 import numpy as np
 
 from course_lib.fake.simulator.network import arrays
-from course_lib.fake.simulator.text import stems, tokens, vocabulary
+from course_lib.fake.simulator.text import consonants, stem, stems, tokens, vocabulary
 
 PARTICLES = frozenset(["up", "down", "off", "on", "out", "in", "back", "over", "away"])
-UNIT = 127  # The length of a vector. Its parts are whole numbers, so that products are exact.
-SPELLING = 256
-RELATED = 0.5
+UNIT, SPELLING = 127, 256  # A vector's length, in whole numbers so that products are exact, and its size.
 
 
 @lru_cache(maxsize=4096)
@@ -48,13 +47,13 @@ def _word(term: str) -> np.ndarray:
     """Its spelling, then its sense, then its first letter."""
     spelling, padded = np.zeros(SPELLING), f"^{term}$"
     pieces = [padded[at : at + size] for size in (2, 3) for at in range(len(padded) - size + 1)]
-    # Its letters in order count too, so that a slip such as "cancle" stays close.
-    for piece in [*pieces, *(f"{n}{''.join(sorted(term))[:5]}" for n in range(3))]:
+    # These count three times, so that a slip such as "cancle" or "refnd" stays close.
+    steady = ("".join(sorted(term))[:5], consonants(term) if len(term) > 4 else term)
+    for piece in [*pieces, *(f"{n}{own}" for n in range(3) for own in steady)]:
         spelling[crc32(piece.encode(errors="replace")) % SPELLING] = 1
     trust = arrays()["trust"][vocabulary()[term]] / 100 if term in vocabulary() else 0
-    return np.concatenate(
-        [_unit(spelling), (_sum([term]) * trust).round(), [ord(padded[1])]], dtype=np.float32
-    )
+    sense = (_sum([term]) * trust).round()
+    return np.concatenate([_unit(spelling), sense, [ord(padded[1])]], dtype=np.float32)
 
 
 @lru_cache(maxsize=2048)
@@ -70,14 +69,8 @@ def likeness(some: tuple[str, ...], others: tuple[str, ...]) -> np.ndarray:
     left, right = _words(some), _words(others).T
     spelling = (left[:, :SPELLING] @ right[:SPELLING]).astype(float) / UNIT**2 * (left[:, -1:] == right[-1:])
     sense = (left[:, SPELLING:-1] @ right[SPELLING:-1]).astype(float) / UNIT**2
-    return np.where(
-        spelling > 0.95, 1, np.where((spelling > 0.6) & (spelling > sense), spelling, 0.95 * sense)
-    )
-
-
-@lru_cache(maxsize=16_384)
-def nearest(term: str, others: tuple[str, ...]) -> float:
-    return 1.0 if term in others else float(likeness((term,), others).max())
+    closest = np.where((spelling > 0.6) & (spelling > sense), spelling, 0.95 * sense)
+    return np.where(spelling > 0.95, 1, closest)
 
 
 @lru_cache(maxsize=4096)
@@ -90,6 +83,18 @@ def nearest_phrase(text: str, other: str) -> float:
     return float((_words(phrases_in(text))[:, SPELLING:-1] @ gist(other)).max()) / UNIT**2
 
 
+def respelled(text: str, words: str) -> str:
+    """With each unknown word that is a slip for one of these, as "cancle" is, put right."""
+    known = {key: word for word in words.split() for key in (consonants(word), "".join(sorted(word)))}
+
+    def mended(match: re.Match[str]) -> str:
+        typed = match[0].lower()
+        meant = known.get(consonants(typed)) or known.get("".join(sorted(typed)), "")
+        return meant if stem(typed) not in vocabulary() and {*typed} <= {*meant} else match[0]
+
+    return re.sub("[A-Za-z]{4,}", mended, text)
+
+
 @lru_cache(maxsize=4096)
 def rarity(some: tuple[str, ...]) -> np.ndarray:
     """A whole number for each stem, which is larger the fewer examples use it."""
@@ -97,10 +102,6 @@ def rarity(some: tuple[str, ...]) -> np.ndarray:
     return np.array([known[vocabulary()[s]] if s in vocabulary() else known.max() for s in some], dtype=float)
 
 
-def covered(some: tuple[str, ...], others: tuple[str, ...], least: float = RELATED) -> float:
+def covered(some: tuple[str, ...], others: tuple[str, ...], least: float = 0.5) -> float:
     """The share of some stems that the others hold, or come close to. Rare ones count for more."""
     return float(rarity(some) @ (likeness(some, others).max(axis=1) >= least) / (rarity(some).sum() or 1))
-
-
-def mentions(text: str, words: str) -> bool:
-    return covered(stems(words), stems(text)) > 0

@@ -1,11 +1,10 @@
-"""The one kind of model that the simulator learns: named features, a hidden layer, and scores.
+"""The two kinds of model that the simulator learns, both over named features.
 
-The weights are whole numbers, so every sum is exact and every machine gets the same scores.
+The weights are whole numbers, so a `Network`'s sums are exact and every machine gets the same scores.
 """
 
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +26,8 @@ def lines(name: str) -> list[str]:
 
 
 class Network:
+    """One hidden layer, which is the sum of a vector for each feature."""
+
     def __init__(self, name: str) -> None:
         self.rows = {feature: row for row, feature in enumerate(lines(f"{name}.features"))}
         self.labels = lines(f"{name}.labels")
@@ -39,7 +40,6 @@ class Network:
         return np.asarray(self.inner.take(rows, axis=0).sum(axis=0, dtype=np.float32))
 
     def scores(self, hidden: np.ndarray) -> np.ndarray:
-        """A column for each label, from sums of vectors."""
         return np.asarray(np.maximum(hidden, 0) @ self.outer * self.scale)
 
     def chances(self, features: Features) -> dict[str, float]:
@@ -49,7 +49,28 @@ class Network:
         return self.labels[self.scores(self.vector(features)).argmax()]
 
 
-network = cache(Network)
+class Tagger(Network):
+    """An LSTM each way over a text's tokens. Its scores are rounded, to be the same on every machine."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        steps = arrays()[f"{name}.steps"].astype(float)
+        self.entry, self.loop = arrays()[f"{name}.entry"] * steps[0], arrays()[f"{name}.loop"] * steps[1]
+
+    def read(self, words: Sequence[Features]) -> np.ndarray:
+        """A row for each token: the score for a clause starting there, and then one for each label."""
+        inputs, states = np.array([*map(self.vector, words)]), []
+        state = cell = np.zeros((2, 1, self.loop.shape[1]))
+        for entering in (np.stack([inputs, inputs[::-1]]) @ self.entry).swapaxes(0, 1):
+            gates = 0.5 + 0.5 * np.tanh(entering[:, None] + state @ self.loop)
+            admit, keep, show, news = gates.reshape(2, 1, 4, -1).transpose(2, 0, 1, 3)
+            cell = keep * cell + admit * (2 * news - 1)
+            states.append(state := show * np.tanh(cell))
+        onward, backward = np.concatenate(states, axis=1) @ self.outer * self.scale
+        return np.asarray(onward + backward[::-1]).round(4)
+
+
+network, tagger = cache(Network), cache(Tagger)
 
 
 def softmax(scores: np.ndarray) -> list[float]:
@@ -65,11 +86,6 @@ def level(name: str, value: float, step: float = 0.1) -> Features:
 @cache
 def _levels(name: str, steps: int) -> Features:
     return tuple(f"{name}>{n}" for n in range(1, steps + 1)) or tuple(f"{name}<{n}" for n in range(steps, 1))
-
-
-def bag(name: str, words: Sequence[str]) -> Features:
-    """Words, and pairs of neighbours."""
-    return (*named(name, words), *(f"{name}={a} {b}" for a, b in pairwise(["^", *words, "$"])))
 
 
 def named(name: str, values: Iterable[object]) -> Features:

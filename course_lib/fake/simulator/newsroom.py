@@ -1,13 +1,13 @@
 """Writing in a team: research, a draft, a review, and a revision if the review asks for one."""
 
-import re
 from dataclasses import replace
 
 from course_lib.fake.simulator import writer
 from course_lib.fake.simulator.dialogue import Dialogue, Report
+from course_lib.fake.simulator.text import has
 from course_lib.fake.simulator.tools import Team, Tool, colleague
 
-MOST_DRAFTS = 2
+APPROVAL = "^approved|looks good|no changes"
 
 
 def is_writing(talk: Dialogue, team: Team) -> bool:
@@ -27,11 +27,13 @@ def next_in_line(talk: Dialogue, team: Team) -> Tool | None:
         sources.sort(key=lambda worker: worker.role != "researcher")
         return sources[0] if sources and not writer.material(talk) else author
     critic = next((worker for worker in team if worker.role == "critic"), None)
-    if len(written) >= MOST_DRAFTS or not critic or written[-1].text == writer.NO_MATERIAL:
+    if written[1:] or not critic or written[-1].text == writer.NO_MATERIAL:
         return None
     if talk.reports[-1] is written[-1]:
         return critic
-    return None if re.search(r"(?i)^\W*approved|looks good|no changes", talk.reports[-1].text) else author
+    is_saved = any(goal.clause.act == "order" for goal in talk.goals)  # A second draft would be saved again.
+    is_sent_back = talk.reports[-1].worker == critic.name and not has(APPROVAL, talk.reports[-1].text)
+    return author if is_sent_back and not is_saved else None
 
 
 def own_part(talk: Dialogue, role: str, team: Team) -> str:

@@ -21,10 +21,19 @@ PATTERNS = {
     for status, text in REMARKS.items()
 }
 UNMET = "That does not meet your condition, so I have changed nothing."
-ALREADY_DONE = "That has been done already."
+REPEATED = "That has been done already."
 NO_HELP = "Sorry, I cannot help with that."
 NOT_UNDERSTOOD = "Sorry, I did not understand what you want done."
 TOO_LONG = "Some of the text was too long for me, and I have not read all of it."
+# The parts of a brief after its task, and a line of a summary.
+AGREED, CORRECTION, BACKGROUND, KNOWN = "Go ahead with:", "Correction:", "Background:", "Known so far:"
+DONE, DRAFT, FEEDBACK = "Already done:", "Draft:", "Feedback:"
+HEADINGS = re.compile(
+    rf"(?:^|\n)({'|'.join((AGREED, CORRECTION, BACKGROUND, KNOWN, DONE, DRAFT, FEEDBACK))})"
+)
+SUMMARISED = re.compile(
+    r"(?m)^(?:The user said: (.*)|([\w-]+)\((\{.*?\})\) returned: (.*)|The reply was: (.*))"
+)
 
 
 def quoted(text: str) -> str:
@@ -37,17 +46,15 @@ def remark(status: str, clause: Clause, tool: str = "") -> str:
 
 def question(missing: list[Parameter], clause: Clause | None) -> str:
     """`clause` is given where the request has several, and the reader could not tell which is meant."""
-    names = [re.sub(r"(?<=\w) (?:id|number|no|code|ref|reference|name)$", "", p.name) for p in missing]
-    names = [name.removeprefix("number of ") for name in names]
-    place = f" in {quoted(clause.bare)}" if clause else ""
-    counts = [p.kind == "number" and p.name.endswith("s") for p in missing]
-    if all(
-        count or name != p.name or p.options for p, name, count in zip(missing, names, counts, strict=True)
-    ):
-        asked = listed(
-            f"{'how many' if count else 'which'} {name}" for name, count in zip(names, counts, strict=True)
+    place, asked = f" in {quoted(clause.bare)}" if clause else "", []
+    for own in missing:
+        name = re.sub(r"^number of |(?<=\w) (?:id|number|no|code|ref|reference|name)$", "", own.name)
+        is_count = own.kind == "number" and re.search("[^iu]s$", name)
+        asked += [f"{'how many' if is_count else 'which'} {name}"] * bool(
+            is_count or name != own.name or own.options
         )
-        return f"{asked[0].upper()}{asked[1:]} do you mean{place}?"
+    if len(asked) == len(missing):
+        return f"{listed(asked).capitalize()} do you mean{place}?"
     return f"What should the {listed(parameter.name for parameter in missing)} be{place}?"
 
 

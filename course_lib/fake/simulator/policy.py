@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from course_lib.fake.request import Call, Request, Spec
 from course_lib.fake.simulator import choosing, newsroom, peer, phrases, reporting, supervisor, writer
-from course_lib.fake.simulator.dialogue import Dialogue, is_idle, peer_of, read
+from course_lib.fake.simulator.afterthoughts import without_afterthoughts
+from course_lib.fake.simulator.colleagues import LISTED, member
+from course_lib.fake.simulator.dialogue import Dialogue, read
 from course_lib.fake.simulator.explaining import Answer, Reading, of_jobs, of_work
 from course_lib.fake.simulator.forms import FormError, fill_form, forced
 from course_lib.fake.simulator.text import joined
-from course_lib.fake.simulator.tools import DELEGATE, Team, colleague, tool_of
+from course_lib.fake.simulator.tools import DELEGATE, Team, colleague, peer_of, tool_of
 from course_lib.fake.simulator.work import Work
 from course_lib.fake.simulator.worker import work_on
 
@@ -30,7 +32,7 @@ def answer_to(request: Request) -> Answer:
     for spec in [] if request.tool_choice == "none" else request.tools:
         if name := peer_of(spec.name, spec.parameters.get("properties", ())):
             peers[name] = spec
-        elif (delegated := DELEGATE.fullmatch(spec.name)) or tool_of(spec).is_agent:
+        elif (delegated := DELEGATE.fullmatch(spec.name)) or tool_of(spec).kind == "agent":
             delegates[delegated[1] if delegated else spec.name] = spec
         else:
             tools.append(tool_of(spec))
@@ -39,16 +41,17 @@ def answer_to(request: Request) -> Answer:
     if form and (rejected := [result.text for result in talk.results if result.name == form.name]):
         raise FormError(form, rejected[-1][:300])  # Asked again, it would only give the same answer.
     if form and isinstance(answer.move, str):
-        answer.move = [Call(form.name, fill_form(form, talk, answer.move))]
-    elif allowed := tuple(
-        tool_of(spec) for spec in request.tools if request.tool_choice in ("any", spec.name)
-    ):
-        calls = [] if isinstance(answer.move, str) else answer.move
-        answer.move = [call for call in calls if any(call.name == tool.name for tool in allowed)]
-        answer.move = answer.move or [forced(allowed, talk)]
-    if not isinstance(answer.move, str) and not request.parallel_tool_calls:
-        answer.move = answer.move[:1]
-    return answer
+        answer.move = [fill_form(form, talk, answer.move)]
+    elif allowed := {
+        spec.name: tool_of(spec) for spec in request.tools if request.tool_choice in ("any", spec.name)
+    }:
+        calls = [call for call in answer.move if isinstance(call, Call) and call.name in allowed]
+        answer.move = calls or [forced(tuple(allowed.values()), talk)]
+    return (
+        answer
+        if request.parallel_tool_calls or isinstance(answer.move, str)
+        else replace(answer, move=answer.move[:1])
+    )
 
 
 def _admitting(answer: Answer, talk: Dialogue) -> Answer:
@@ -58,7 +61,7 @@ def _admitting(answer: Answer, talk: Dialogue) -> Answer:
         return Answer(
             joined([answer.move, phrases.TOO_LONG]), Reading(lines, phrases.TOO_LONG, phrases.TOO_LONG)
         )
-    if answer.move in (phrases.NO_HELP, phrases.NOT_UNDERSTOOD):
+    if answer.move in (phrases.NO_HELP, phrases.NOT_UNDERSTOOD, writer.NO_MATERIAL):
         return Answer(answer.move, Reading(lines, " ".join(lines[:3]), str(answer.move)))
     return answer
 
@@ -69,22 +72,23 @@ def _act(talk: Dialogue, tools: Team, delegates: Colleagues, peers: Colleagues) 
         found := [*map(reporting.in_words, talk.results), *talk.facts, *talk.earlier_facts]
     ):
         return Answer(found[0])  # The request has gone from the history, as after another model's summary.
-    if known := reporting.remembered(talk) or (reporting.small_talk(talk) if is_idle(talk) else ""):
+    if known := reporting.remembered(talk) or ("" if talk.goals else reporting.small_talk(talk)):
         return Answer(known, of_work(talk))
     role = colleague("", talk.system).role if talk.system else "other"
     about = {name: spec.description for name, spec in (delegates or peers).items()}
-    about = about or dict.fromkeys(supervisor.LISTED.findall(talk.system), "")
-    team = tuple(supervisor.member(name, description, talk.system) for name, description in about.items())
+    about = about or dict.fromkeys(LISTED.findall(talk.system), "")
+    team = tuple(member(name, description, talk.system) for name, description in about.items())
     # langgraph-supervisor's supervisor has nothing but its handoffs.
     hands_out = peers and all(spec.name.startswith("transfer") for spec in peers.values())
     if not tools and (delegates or (hands_out and role not in ("writer", "critic"))):
-        return _lead(talk, team, delegates, peers)
+        return _lead(talk, team, delegates or peers, bool(delegates))
+    talk.turn = without_afterthoughts(talk, tools)
     work = work_on(talk, tools, peer.goals_left(talk, tools), peer.shared(talk, team if peers else ()))
     reading, done = of_work(talk, work.steps), [step.goal.clause for step in work.steps if not step.is_open]
     if work.calls:
         return Answer(work.calls, reading)
     if delegates and len(done) < len(work.steps):
-        led = _lead(replace(talk, turn=tuple(c for c in talk.turn if c not in done)), team, delegates, {})
+        led = _lead(replace(talk, turn=tuple(c for c in talk.turn if c not in done)), team, delegates, True)
         return Answer(joined([*reporting.findings(work), led.move])) if isinstance(led.move, str) else led
     if written := _write(work, role, team, peers):
         return written
@@ -99,38 +103,32 @@ def _act(talk: Dialogue, tools: Team, delegates: Colleagues, peers: Colleagues) 
     return Answer(reporting.from_what_it_was_told(talk) or phrases.NO_HELP)
 
 
-def _lead(talk: Dialogue, team: Team, delegates: Colleagues, peers: Colleagues) -> Answer:
+def _lead(talk: Dialogue, team: Team, specs: Colleagues, is_delegating: bool) -> Answer:
     jobs, calls = supervisor.next_jobs(talk, team), []
-    for job in jobs if delegates else jobs[:1]:
-        task, spec = supervisor.brief(job, talk, team), (delegates or peers)[job.worker.name]
-        if delegates:
-            first = {parameter.path[0]: task for parameter in tool_of(spec).parameters[:1]}
-            calls.append(Call(spec.name, fill_form(tool_of(spec), talk, "", **first)))
-        else:
-            calls.append(peer.handoff(spec, task, talk))
+    for worker, goals in [*jobs.items()][: None if is_delegating else 1]:
+        task, tool = supervisor.brief(worker, goals, talk, team), tool_of(spec := specs[worker.name])
+        first = {parameter.path[0]: task for parameter in tool.parameters[:1]}
+        calls.append(fill_form(tool, talk, "", **first) if is_delegating else peer.handoff(spec, task, talk))
     return Answer(calls or supervisor.summary(talk, team), of_jobs(talk, team, jobs))
 
 
 def _write(work: Work, role: str, team: Team, peers: Colleagues) -> Answer | None:
     """A draft or a critique, if one is asked for and no tool has made it. A researcher only reports."""
     talk = work.talk
-    is_asked = any(goal.clause.act in ("write", "review") for goal in talk.goals)
-    is_made = any(step.tool and step.tool.kind == "change" for step in work.steps)
-    only_reports = (role == "researcher" and talk.results) or (team and talk.reports)
-    if not is_asked or is_made or (only_reports and not peers):
+    made = [s for s in work.steps if s.tool and s.tool.kind == "change" and s.status != "unwritable"]
+    acts = {step.goal.clause.act for step in work.steps if not step.tool or role == "critic"}
+    is_asked = "review" in acts or any(step.goal.clause.act == "write" for step in work.steps)
+    if (
+        not is_asked
+        or made
+        or (not peers and ((role == "researcher" and talk.results) or (team and talk.reports)))
+    ):
         return None
     text = newsroom.own_part(talk, role, team)
     text, chosen = newsroom.in_a_swarm(talk, text, team) if peers else (text, None)
     if chosen:
-        is_draft = text and not writer.is_critique(text)
-        reason, notes = (
-            ("Please review the draft.", {"draft": text}) if is_draft else (text or "Over to you.", {})
-        )
+        notes = {"draft": text} if text and not writer.is_critique(text) else {}
+        reason = "Please review the draft." if notes else text or "Over to you."
         return Answer([peer.handoff(peers[chosen.name], reason, talk, **notes)], of_work(talk), text)
-    if text == writer.NO_MATERIAL:
-        return (
-            None
-            if work.tools and role != "writer"
-            else Answer(text, Reading(of_work(talk).lines, text, text))
-        )
-    return Answer(text, of_work(talk)) if text else None
+    is_stuck = text in (writer.NO_MATERIAL, writer.NO_DRAFT) and work.tools and role != "writer"
+    return Answer(text, of_work(talk)) if text and not is_stuck else None

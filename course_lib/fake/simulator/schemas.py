@@ -9,12 +9,12 @@ from typing import Any
 
 from jsonschema_rs import Draft202012Validator
 
-from course_lib.fake.simulator.clauses import QUOTED
-from course_lib.fake.simulator.text import spaced, stems
-from course_lib.fake.simulator.values import LAYOUTS, MINUTES, layout_in
+from course_lib.fake.simulator.text import QUOTED, spaced, stems
+from course_lib.fake.simulator.values import LAYOUTS, MINUTES, layouts_in, plain
 
 Schema = dict[str, Any]
 DEEPEST, LONGEST = 3, 2000
+TIME_STEMS = {unit.removesuffix("e"): minutes for unit, minutes in MINUTES.items()}
 ABOUT_TIME = re.compile(r"date|time|\b(?:start|end|when|day|due|deadline|at)\b")
 
 
@@ -31,6 +31,18 @@ class Parameter:
     @cached_property
     def name(self) -> str:
         return spaced(self.path[-1]) or "value"
+
+    @cached_property
+    def is_key(self) -> bool:
+        return self.name.split()[-1] in ("id", "number")
+
+    @cached_property
+    def default(self) -> Any:
+        """One that its schema gives, or a number that its description does."""
+        stated = re.findall(r"(?i)\bdefaults? (?:value )?(?:is|to) (-?\d+(?:\.\d+)?)", self.description)
+        return self.schema.get(
+            "default", plain(float(stated[0])) if stated and self.kind == "number" else None
+        )
 
     @cached_property
     def options(self) -> list[Any]:
@@ -51,25 +63,24 @@ class Parameter:
 
     @cached_property
     def layout(self) -> str:
-        own = LAYOUTS.get(self.schema.get("format", "")) or layout_in(self.description, self.name)
-        shared = ABOUT_TIME.search(self.name) and layout_in(self.docstring, self.name)
-        is_another_kind = shared and "%d" not in shared and re.search("date|day", self.name)
-        return own or (shared if shared and not is_another_kind else "")
+        own = [LAYOUTS.get(self.schema.get("format", "")), *layouts_in(self.description, self.name)]
+        shared = layouts_in(self.docstring, self.name) if ABOUT_TIME.search(self.name) else []
+        needed = "%d" if re.search("date|day", self.name) else "%H" if "time" in self.name else ""
+        return next(filter(None, [*own, *(layout for layout in shared if needed in layout)]), "")
 
     @cached_property
     def examples(self) -> list[str]:
         quoted = [match[1] or match[2] for match in QUOTED.finditer(self.description)]
-        plain = re.findall(r"(?i)(?:e\.g\.?|such as|for example|like),? ([^\s'\"][^;()]*)", self.description)
-        given = [*self.schema.get("examples", ()), *quoted, *(text.rstrip(".") for text in plain)]
+        given_plainly = re.findall(
+            r"(?i)(?:e\.g\.?|such as|for example|like),? ([^\s'\"][^;()]*)", self.description
+        )
+        given = [*self.schema.get("examples", ()), *quoted, *(text.rstrip(".") for text in given_plainly)]
         return [str(example) for example in given[:6]]
 
     @cached_property
     def unit(self) -> str:
         """The length of time that it counts in, if any."""
         return next((word for word in stems(f"{self.name} {self.description}") if word in TIME_STEMS), "")
-
-
-TIME_STEMS = {unit.removesuffix("e"): minutes for unit, minutes in MINUTES.items()}
 
 
 def resolved(schema: Any, root: Schema) -> tuple[Schema, bool]:
@@ -112,28 +123,23 @@ def parameters(root: Schema, docstring: str = "") -> list[Parameter]:
 
 def nested(values: dict[Parameter, Any], root: Schema) -> dict[str, Any]:
     """Values as a call's arguments. A required object is there even if it is empty."""
-    objects = [name for name in root.get("required", ()) if name in root.get("properties", ())]
-    args: dict[str, Any] = {
-        n: {} for n in objects if "properties" in resolved(root["properties"][n], root)[0]
-    }
+    own, needed = resolved(root, root)[0].get("properties", {}), root.get("required", ())
+    args: dict[str, Any] = {n: {} for n in own if n in needed and "properties" in resolved(own[n], root)[0]}
     for parameter, value in values.items():
         owner = args
         for name in parameter.path[:-1]:
             owner = owner.setdefault(name, {})
         owner[parameter.path[-1]] = value
-    return {name: args[name] for name in resolved(root, root)[0].get("properties", ()) if name in args}
-
-
-def _offline(address: str) -> Any:
-    raise LookupError(f"{address} is outside the schema")
+    return {name: args[name] for name in own if name in args}
 
 
 @lru_cache(maxsize=512)
 def _validator(schema: str) -> Draft202012Validator:
     # JSON Schema wants a time zone on every time, which pydantic does not.
     formats = dict.fromkeys(("time", "date-time"), lambda text: bool(re.search(r"\d\d:\d\d", text)))
+    elsewhere = dict[str, Any]().__getitem__  # A reference outside the schema fails, and is never fetched.
     return Draft202012Validator(
-        json.loads(schema), formats=formats, validate_formats=True, retriever=_offline
+        json.loads(schema), formats=formats, validate_formats=True, retriever=elsewhere
     )
 
 
@@ -144,22 +150,3 @@ def problem(value: Any, schema: Schema) -> str:
     except (ValueError, TypeError, OverflowError) as unreadable:
         return str(unreadable).partition("\n")[0]
     return f"{'.'.join(map(str, error.instance_path)) or 'it'}: {error.message}" if error else ""
-
-
-def placeholder(parameter: Parameter) -> Any:
-    """A value that claims nothing, for a field that has to be filled."""
-    schema = parameter.schema
-    if parameter.nullable or parameter.many:
-        return None if parameter.nullable else []
-    if options := parameter.options:
-        neutral = ("false", "unknown", "other", "none", "neutral", "general")
-        return next((option for option in options if str(option).lower() in neutral), options[0])
-    if parameter.kind == "number":
-        low, high = (schema.get(f"exclusive{end.title()}", schema.get(end)) for end in ("minimum", "maximum"))
-        tries = [0, low, high, (low or 0) + 1, (high or 0) - 1, ((low or 0) + (high or 0)) / 2]
-        return next((n for n in tries if n is not None and not problem(n, schema)), 0)
-    return (
-        {}
-        if parameter.kind == "object"
-        else "unknown".ljust(schema.get("minLength", 0), ".")[: schema.get("maxLength")]
-    )

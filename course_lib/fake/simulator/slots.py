@@ -1,23 +1,22 @@
-"""Filling a tool's parameters: score every candidate, and give out the best first."""
+"""Scoring each value that a text could give a parameter, by the words at its edges."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from course_lib.fake.simulator.candidates import Candidate, candidates, edges, links, parameter_features
+from course_lib.fake.simulator.candidates import FOUND, Candidate, candidates
 from course_lib.fake.simulator.clauses import Clause
-from course_lib.fake.simulator.network import Features, network, softmax
+from course_lib.fake.simulator.meaning import likeness
+from course_lib.fake.simulator.network import Features, flags, named, network
 from course_lib.fake.simulator.schemas import Parameter, problem
-from course_lib.fake.simulator.text import tokens
+from course_lib.fake.simulator.text import GRAMMAR, Token, shape, stems, tokens
 from course_lib.fake.simulator.tools import Tool
 from course_lib.fake.simulator.values import sign_before
 
 KEPT, NEAR = 12, 6  # Candidates from each source, and sources on each side of a clause.
-JOINS_A_LIST = re.compile(r"(?i)['\"]?\s*(?:,|(?:,? ?(?:and|&|plus|as well as)))\s*(?:\w+ )?[#$'\"]?")
 
 
 class Source(NamedTuple):
@@ -38,17 +37,6 @@ class Value(NamedTuple):
         return self.source.text == other.source.text and self.start < other.end and other.start < self.end
 
 
-@dataclass
-class Filling:
-    values: dict[Parameter, list[Value]] = field(default_factory=dict)  # Several make a list.
-    runners_up: dict[Parameter, list[Value]] = field(default_factory=dict)
-    missing: list[Parameter] = field(default_factory=list)
-
-    @property
-    def used(self) -> list[Value]:
-        return [value for values in self.values.values() for value in values]
-
-
 def sources_of(turn: Sequence[Clause], at: int, earlier: Sequence[str] = ()) -> tuple[Source, ...]:
     """For one clause of a turn: itself, its nearest neighbours, and then earlier turns, the latest first."""
     near = sorted(range(max(0, at - NEAR), min(len(turn), at + NEAR + 1)), key=lambda n: (abs(n - at), n))[1:]
@@ -57,114 +45,93 @@ def sources_of(turn: Sequence[Clause], at: int, earlier: Sequence[str] = ()) -> 
     return (Source(turn[at].text, "own"), *others, *(Source(text, "earlier") for text in earlier))
 
 
+@lru_cache(maxsize=16_384)
+def _edge(text: str, at: int, step: int) -> Features:
+    """For a value that starts at a token (`step` is -1) or ends there (1)."""
+    words, off = tokens(text), tokens("|")[0]
+    own, a, b, c = (words[n] if 0 <= n < len(words) else off for n in range(at, at + 4 * step, step))
+    inside = (
+        f"0 {own.form}",
+        f"0 shape {own.shape}",
+        f"0 {own.sort}",
+        f"shapes {own.shape[:2]} {a.shape[:2]}",
+    )
+    outside = (f"1 {a.form}", f"1 {a.sort}", f"2 {b.form}", f"3 {c.form}", f"1,2 {a.form} {b.form}")
+    return named(f"edge {step}", inside + outside)
+
+
+@lru_cache(maxsize=16_384)
+def _tags(token: Token, tool: Tool, parameter: Parameter) -> Features:
+    """How one token relates to a parameter."""
+    unit = token.low.lstrip("0123456789.-") if token.low[0].isdigit() else token.stem
+    near = (
+        likeness((unit,), stems(parameter.name)).max() if unit.isalpha() and token.low not in GRAMMAR else 0
+    )
+    examples = tokens(" ".join(parameter.examples))
+    return (
+        *flags(name=near == 1, close=near > 0.6, akin=near > 0.35, other=near < 1 and unit in tool.inputs),
+        *flags(only=near == 1 and tool.inputs.count(unit) == 1, tool=unit in stems(tool.about)),
+        *flags(about=unit in stems(parameter.description), example=any(token.low == t.low for t in examples)),
+        *flags(shape=any(token.shape == own.shape for own in examples)),
+        *flags(initial=(token.is_id or len(token.low) == 1) and token.low[0] == parameter.name[0]),
+    )
+
+
+def _links(text: str, at: int, step: int, tool: Tool, parameter: Parameter) -> Features:
+    """As `_edge`, for how the tokens there and just outside the value relate to the parameter."""
+    words, head = tokens(text), parameter.name.split()
+    beyond = words[at + 1 : at + 5] if step > 0 else words[max(0, at - 7) : at][::-1]
+    outside = tuple(takewhile(lambda token: not token.low[0].isdigit() and token.low not in ",.?", beyond))
+    near = [words[at], *(token for token in outside if token.is_word)][:4]
+    tags = [f"{tag}@{n}{step}" for n, token in enumerate(near) for tag in _tags(token, tool, parameter)]
+    tags += [f"{tag} beside {step}" for token in outside[:1] for tag in _tags(token, tool, parameter)]
+    beside = beyond[0].form if beyond else "|"
+    if step > 0:
+        return (*tags, *named(head[-1], (f"+1 {beside}", words[at].shape[:4], f"0 {words[at].form}")))
+    place = f"{tool.title.partition(' ')[0]} {tool.parameters.index(parameter)}"
+    return (*tags, *named(f"-1 {beside}", (head[0], head[-1], place)))
+
+
+@lru_cache(maxsize=4096)
+def parameter_features(tool: Tool, parameter: Parameter) -> Features:
+    alike = [other for other in tool.parameters if other.kind == parameter.kind]
+    return (
+        *named("name", (*parameter.name.split(), f"head {parameter.name.split()[-1]}")),
+        *named("about", (*stems(parameter.description)[:14], *map(shape, parameter.examples[:2]))),
+        f"{parameter.kind} {parameter.schema.get('type')} {parameter.layout}",
+        f"{min(alike.index(parameter), 3)} of {min(len(alike), 4)}",
+        *flags(required=parameter.required, many=parameter.many, only=len(tool.parameters) == 1),
+    )
+
+
 def table(
     source: Source, tool: Tool, parameter: Parameter
 ) -> tuple[list[Candidate], list[Features], np.ndarray]:
     """The candidates, some groups of features, and for each candidate the six groups that describe it."""
-    if not (found := candidates(source.text, parameter)):
-        return [], [], np.zeros((0, 6), int)
+    found, text = candidates(source.text, parameter), source.text
     own = (*parameter_features(tool, parameter), f"from={source.relation}", f"own={source.relation == 'own'}")
-    spans = (2 * np.array([(c.first, c.last) for c in found]) + [0, 1]).ravel()
-    used, places = np.unique(spans, return_inverse=True)
-    groups = [own, *(edges(source.text)[edge] for edge in used)]
-    groups += [
-        *(links(source.text, edge, tool, parameter) for edge in used.tolist()),
-        *(c.features for c in found),
-    ]
-    ends, each = 1 + places.reshape(-1, 2), 1 + 2 * len(used) + np.arange(len(found))[:, None]
-    return found, groups, np.hstack([0 * each, ends, ends + len(used), each])
-
-
-def left_out(tool: Tool, parameter: Parameter) -> Features:
-    return (*parameter_features(tool, parameter), "left out")
+    edges = [edge for candidate in found for edge in ((candidate.first, -1), (candidate.last, 1))]
+    used = {edge: place for place, edge in enumerate(dict.fromkeys(edges), 1)}
+    groups = [own, *(_edge(text, *edge) for edge in used), *(_links(text, *e, tool, parameter) for e in used)]
+    ends = np.array([used[edge] for edge in edges], int).reshape(-1, 2)
+    each = len(groups) + np.arange(len(found))[:, None]
+    return found, [*groups, *(c.features for c in found)], np.hstack([0 * each, ends, ends + len(used), each])
 
 
 @lru_cache(maxsize=4096)
-def ranked(source: Source, tool: Tool, parameter: Parameter) -> list[Value]:
-    found, groups, rows = table(source, tool, parameter)
-    if not found:
-        return []
-    model, words = network("slots"), tokens(source.text)
-    hidden = np.array([*map(model.vector, groups)])[rows].sum(axis=1)
-    scores = (model.scores(hidden) - model.scores(model.vector(left_out(tool, parameter))))[:, 0]
-    best = ((float(scores[at]), found[at]) for at in np.argsort(-scores, kind="stable")[:KEPT])
-    return [Value(score, c.value, source, words[c.first].start, words[c.last].end) for score, c in best]
-
-
-def _fits(value: Value, parameter: Parameter) -> bool:
-    """A date is checked once it is written out, and a result once it has come."""
-    is_final = parameter.kind != "moment" and not str(value.value).startswith("\0")
+def scored(source: Source, tool: Tool, parameter: Parameter) -> list[Value]:
+    """Those that keep to the schema, the best first. The figure that a condition compares with is no value."""
+    (found, groups, rows) = table(source, tool, parameter)
+    model = network("slots")
+    words = tokens(source.text)
+    left_out = model.scores(model.vector((*parameter_features(tool, parameter), "left out")))
+    scores = (model.scores(np.array([*map(model.vector, groups)])[rows].sum(axis=1)) - left_out)[:, 0]
+    best = (
+        (float(scores[at]), found[at]) for at in np.argsort(-scores, kind="stable")[:KEPT] if scores[at] > -5
+    )
+    values = [Value(score, c.value, source, words[c.first].start, words[c.last].end) for score, c in best]
+    if source.relation.startswith(("if", "unless")):
+        values = [value for value in values if not sign_before(source.text[: value.start])]
     is_free = parameter.schema.keys() <= {"type", "description", "default"} and parameter.kind == "text"
-    return is_free or not is_final or not problem(value.value, parameter.schema)
-
-
-@lru_cache(maxsize=2048)
-def fill(tool: Tool, sources: tuple[Source, ...], least: float = -1) -> Filling:
-    """`least` is the lowest score at which a required parameter takes a value."""
-    filling, now = Filling(), [source for source in sources if source.relation != "earlier"]
-    open_ = {p: _candidates(now, tool, p) for p in tool.parameters}
-    for parameter, values in open_.items():  # A correction replaces whatever it can.
-        fixes = [value for value in values if value.source.relation.startswith("fix") and value.score > 0]
-        open_[parameter] = [*fixes, *(value for value in values if value not in fixes)]
-    while open_ := {p: own for p, values in open_.items() if (own := _usable(values, p, filling, least))}:
-        parameter = max(
-            open_, key=lambda p: (softmax(np.array([0, *(v.score for v in open_[p])]))[1], p.required)
-        )
-        best, *filling.runners_up[parameter] = open_.pop(parameter)
-        filling.values[parameter] = [best]
-        filling.values[parameter] = _list_with(best, parameter, filling) if parameter.many else [best]
-    for parameter in (p for p in filling.values if not p.many):
-        filling.values[parameter] = _list_with(filling.values[parameter][0], parameter, filling)
-    for parameter in (p for p in tool.parameters if p.required and p not in filling.values):
-        earlier = (_candidates([source], tool, parameter) for source in sources if source not in now)
-        if values := next((usable for own in earlier if (usable := _usable(own, parameter, filling, 0))), []):
-            filling.values[parameter] = values[:1]
-        else:
-            filling.missing.append(parameter)
-    return filling
-
-
-def _candidates(sources: Sequence[Source], tool: Tool, parameter: Parameter) -> list[Value]:
-    found = [value for source in sources for value in ranked(source, tool, parameter) if value.score > -5]
-    # The figure that a condition compares with is no argument.
-    found = [
-        v
-        for v in found
-        if not (v.source.relation.startswith(("if", "unless")) and sign_before(v.source.text[: v.start]))
-    ]
-    return sorted((value for value in found if _fits(value, parameter)), key=lambda value: -value.score)
-
-
-def _usable(values: list[Value], parameter: Parameter, filling: Filling, least: float) -> list[Value]:
-    """Those that no other parameter has taken, if the best of them is good enough. Options may share words,
-    and so may a date and a time."""
-    rivals = (
-        p
-        for p in filling.values
-        if "choice" not in (p.kind, parameter.kind) and not "" != p.layout != parameter.layout != ""
-    )
-    taken = [value for rival in rivals for value in filling.values[rival]]
-    free = [value for value in values if not any(map(value.overlaps, taken))]
-    return free if free and free[0].score > (least if parameter.required else 0.3) else []
-
-
-def _list_with(best: Value, parameter: Parameter, filling: Filling) -> list[Value]:
-    """The values that stand in a list with the best. "Lyon, France" is no list without an "and"."""
-    found, text, many, others = [best], best.source.text, parameter.many, filling.runners_up[parameter]
-    good = [
-        v for v in others if v.source == best.source and v.score > (-4 if many else max(0, best.score - 4))
-    ]
-    for value in good * 3:
-        gaps = (text[min(value.end, v.end) : max(value.start, v.start)] for v in found)
-        is_new = not any(map(value.overlaps, [*found, *filling.used]))
-        if is_new and (
-            any(map(JOINS_A_LIST.fullmatch, gaps))
-            or (many and value.score > 0 and parameter.kind == "choice")
-        ):
-            found.append(value)
-    whole = text[min(value.start for value in found) : max(value.end for value in found)]
-    return (
-        sorted(found, key=lambda value: value.start)
-        if many or re.search(r"(?i)\b(?:and|plus|as well)\b|&", whole)
-        else [best]
-    )
+    is_free |= parameter.kind == "moment"  # It is checked once it is written out.
+    return [v for v in values if is_free or v.value == FOUND or not problem(v.value, parameter.schema)]

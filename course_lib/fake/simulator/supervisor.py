@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
 
 from course_lib.fake.simulator import phrases, writer
-from course_lib.fake.simulator.arithmetic import formula
-from course_lib.fake.simulator.clauses import Clause
-from course_lib.fake.simulator.conditions import is_met, truth
-from course_lib.fake.simulator.dialogue import (
+from course_lib.fake.simulator.clauses import Clause, label
+from course_lib.fake.simulator.colleagues import PLAUSIBLE, loose_end, next_worker, ranked
+from course_lib.fake.simulator.conditions import is_met
+from course_lib.fake.simulator.dialogue import Dialogue, Report
+from course_lib.fake.simulator.goals import WANTS, Goal
+from course_lib.fake.simulator.lookups import can_list
+from course_lib.fake.simulator.newsroom import drafts, is_writing, next_in_line
+from course_lib.fake.simulator.phrases import (
     AGREED,
     BACKGROUND,
     CORRECTION,
@@ -18,297 +20,156 @@ from course_lib.fake.simulator.dialogue import (
     FEEDBACK,
     HEADINGS,
     KNOWN,
-    Dialogue,
-    Report,
 )
-from course_lib.fake.simulator.fit import Fit, fits
-from course_lib.fake.simulator.goals import WANTS, Goal
-from course_lib.fake.simulator.lookups import knows_more
-from course_lib.fake.simulator.meaning import closeness, likeness, phrases_in
-from course_lib.fake.simulator.newsroom import drafts, is_writing, next_in_line
 from course_lib.fake.simulator.prompts import prerequisites
 from course_lib.fake.simulator.results import outcome
-from course_lib.fake.simulator.text import NEGATIONS, forms, ids, joined, sentence, stems, unlabelled
-from course_lib.fake.simulator.tools import Team, Tool, colleague
-from course_lib.fake.simulator.values import numbers
+from course_lib.fake.simulator.text import has, ids, joined, sentence, stems, unlabelled
+from course_lib.fake.simulator.tools import Team, Tool
 
-LISTED = re.compile(r"(?m)^[ \t]*[-*] ([\w-]+):")  # A name in a roster.
+Jobs = dict[Tool, list[Goal]]
 CHECK, LOOK_UP = "Check whether", "Check the status of"
-PLAUSIBLE = 0.15  # The chance at which a colleague is asked although another had the right tool.
 
 
-@dataclass
-class Job:
-    worker: Tool
-    goals: list[Goal] = field(default_factory=list)
-
-
-def member(name: str, description: str, prompt: str) -> Tool:
-    """If a description only names the worker, as langgraph-supervisor's does, the prompt may say more."""
-    if description and not re.fullmatch(r"Ask agent '.*' for help", description):
-        return colleague(name, description)
-    named = re.escape(name).replace("_", "[_ ]")
-    listed = re.findall(rf"(?im)^[^\w\n]*(?:an? |the )?{named}\b\W*(.+)", prompt)
-    mentions = [
-        part for part in re.split(r"[.;\n]|,? and (?=\w+_|an? )", prompt) if re.search(f"(?i){named}", part)
-    ]
-    return colleague(name, " ".join(dict.fromkeys(listed or mentions)))
-
-
-@lru_cache(maxsize=1024)
-def ranked(goal: Goal, team: Team) -> list[Fit]:
-    """The likeliest first. Among those that fit alike, the order given decides.
-
-    A description is short, so how close its words come counts again beside the learnt chance.
-    """
-    text, chances = (
-        goal.clause.text,
-        dict(fits(Clause(goal.clause.text, goal.clause.act), goal.sources, team)),
-    )
-    odds = []
-    for worker in team:
-        others = stems(" ".join(other.about for other in team if other is not worker))
-        own_words = {*stems(unlabelled(text))} & {*stems(worker.about)} - {*others}
-        near = closeness(text, worker.purpose) + likeness(phrases_in(text), stems(worker.about)).max(
-            initial=0
-        )
-        odds.append((chances[worker] + 1e-4) ** 0.6 * 12**near * 2 ** len(own_words))
-    found = (
-        Fit(w, float(own / sum(odds) * sum(chances.values()))) for w, own in zip(team, odds, strict=True)
-    )
-    return sorted(found, key=lambda fit: -round(fit.chance * 20))
-
-
-def next_jobs(talk: Dialogue, team: Team) -> list[Job]:
+def next_jobs(talk: Dialogue, team: Team) -> Jobs:
     """The workers that can start now. The rest of the request waits for their reports."""
-    if is_writing(talk, team):
-        return [Job(worker, talk.wanted)] if (worker := next_in_line(talk, team)) else []
-    ready: dict[Tool, Job] = {}
-    for goal in _to_hand_out(talk):
-        if not (worker := _next_worker(goal, team, talk)):
-            continue
-        elsewhere = [other for job in ready.values() if job.worker is not worker for other in job.goals]
-        first = [
+    if is_writing(talk, team) and (worker := next_in_line(talk, team)):
+        return {worker: talk.wanted}
+    ready, heard = Jobs(), [report.worker for report in talk.reports]
+    for goal in (
+        goal for goal in talk.goals if goal.clause.act in ("order", "yes") or not is_writing(talk, team)
+    ):
+        for worker, job in _job_for(goal, talk, team).items():
+            others = [other for w, goals in ready.items() if w is not worker for other in goals]
+            first = [w for w in prerequisites(worker, team, talk.system) if w.name not in heard]
+            if first and not ready:
+                ready[first[0]] = [Goal(Clause(goal.clause.text, "tell"), goal.sources)]
+            elif not first and not any(_waits_for(goal, other) for other in others):
+                ready.setdefault(worker, []).extend(job)
+    return ready
+
+
+def _job_for(goal: Goal, talk: Dialogue, team: Team) -> Jobs:
+    """A condition is looked into first, and so is trouble that the user reports, if that is for another worker."""
+    theirs, given = ranked(goal, team)[0].tool, _reports_on(goal, talk)
+    if goal not in talk.wanted:
+        is_trouble = ids(goal.clause.text) and label("remarks", goal.clause.text) == "trouble"
+        others = [
             w
-            for w in prerequisites(worker, team, talk.system)
-            if all(r.worker != w.name for r in talk.reports)
+            for w, chance in ranked(goal, team)
+            if all(w is not ranked(g, team)[0].tool for g in talk.wanted)
         ]
-        if first and not ready:
-            ready[first[0]] = Job(first[0], [Goal(Clause(goal.clause.text, "tell"), goal.sources)])
-        elif not first and not any(_waits_for(goal, other) for other in elsewhere):
-            ready.setdefault(worker, Job(worker)).goals.append(goal)
-    return list(ready.values())
-
-
-def _to_hand_out(talk: Dialogue) -> list[Goal]:
-    """A condition has to be looked into first. So does trouble that the user reports, if another worker would."""
-    found = []
-    for goal in talk.goals:
-        if goal.condition and not _is_ruled_out(goal, talk):
-            is_open = is_met(goal.condition.bare, talk.facts, goal.clause.bare) is None
-            was_tried = any("unchecked" in phrases.remarks_on(goal.clause, r.text) for r in talk.reports)
-            found += [goal.check, goal] if is_open and (was_tried or not talk.reports) else [goal]
-        elif goal in talk.wanted and not goal.condition:
-            found.append(goal)
-        elif goal.is_remark and not talk.reports and not any(other.condition for other in talk.goals):
-            is_trouble = (
-                NEGATIONS & {*forms(goal.clause.text)}
-                or truth("something went wrong", goal.clause.bare)["true"] > 0.6
-            )
-            found += [goal] if is_trouble and ids(goal.clause.text) else []
-    return found
-
-
-def _is_ruled_out(goal: Goal, talk: Dialogue) -> bool:
-    """The worker whose order it is may know more, unless the facts bear on the condition."""
-    assert goal.condition
-    chances = [truth(goal.condition.bare, fact, goal.clause.bare) for fact in talk.facts[-3:]]
-    is_plain = any(max(own["true"], own["false"]) > 0.55 for own in chances)
-    return is_plain and is_met(goal.condition.bare, talk.facts, goal.clause.bare) == goal.unless
+        is_first = not talk.reports and not any(g.condition for g in talk.goals)
+        return {others[0]: [goal]} if is_trouble and others and is_first else {}
+    if goal.condition and (met := is_met(goal.condition.bare, talk.facts, goal.clause.bare)) is None:
+        asked = [r.worker for r in _reports_on(goal.check, talk)]
+        words = stems(unlabelled(goal.condition.text))
+        untried = [
+            fit for fit in ranked(goal.check, team) if fit.tool.name not in asked and fit.tool is not theirs
+        ]
+        is_outside = untried and untried[0].chance > PLAUSIBLE and not {*words} & {*stems(theirs.about)}
+        is_stuck = any("unchecked" in phrases.remarks_on(goal.clause, report.text) for report in given)
+        if untried and (is_stuck or (is_outside and not talk.reports)):
+            return {untried[0].tool: [goal.check]}
+    elif goal.condition and met == goal.unless:
+        return {}
+    worker = next_worker(goal, team, talk, given)
+    return {worker: [goal]} if worker else {}
 
 
 def _waits_for(goal: Goal, other: Goal) -> bool:
-    keys = ids(goal.clause.text)
-    refers_back = re.search(
-        r"(?i)^(?:and )?(?:then|after)\b|\b(?:it|that|them|the result|what's left)\b", goal.clause.text
-    )
-    return bool(
-        goal.condition
-        or refers_back
-        or {*keys} & {*ids(other.clause.text)}
-        or other.clause.act in ("if", "tell")
-    )
+    refers_back = has(r"(?:then|after|it|that|them|the result)\b", goal.clause.text)
+    is_shared = {*ids(goal.clause.text)} & {*ids(other.clause.text)}
+    return bool(goal.condition or refers_back or is_shared or other.clause.act in ("if", "tell"))
 
 
 def _reports_on(goal: Goal, talk: Dialogue) -> list[Report]:
     """The reports of those who were given a goal. A task in someone else's words is taken to cover them all."""
 
-    def holds(report: Report, clause: Clause) -> bool:
-        task = (report.task or "").partition(BACKGROUND)[0].partition(DONE)[0].partition(KNOWN)[0]
-        return phrases.wording(clause.bare) in phrases.wording(task)
+    def is_on_it(task: str) -> bool:
+        own = [g for g in (goal, *talk.goals) if phrases.wording(g.clause.bare) in phrases.wording(task)]
+        return goal in own or not (own or task.startswith((CHECK, LOOK_UP)))
 
-    def is_ours(report: Report) -> bool:
-        return (report.task or "").startswith((CHECK, LOOK_UP)) or any(
-            holds(report, g.clause) for g in talk.goals
-        )
-
-    return [report for report in talk.reports if holds(report, goal.clause) or not is_ours(report)]
+    return [r for r in talk.reports if is_on_it((r.task or "").partition(BACKGROUND)[0].partition(KNOWN)[0])]
 
 
-def _next_worker(goal: Goal, team: Team, talk: Dialogue) -> Tool | None:
-    """The likeliest who has not yet tried, or one who was stuck for a fact that has since come in."""
-    options, given = ranked(goal, team), _reports_on(goal, talk)
-    given = [report for report in given if report.worker in [worker.name for worker in team]]
-    untried = [fit for fit in options if all(report.worker != fit.tool.name for report in given)]
-    if goal.clause.act == "if":
-        # The worker whose order it is checks only a condition that is in its own field.
-        theirs = [ranked(own, team)[0].tool for own in talk.wanted if own.condition]
-        outside = [w for w in theirs if not {*stems(unlabelled(goal.clause.text))} & {*stems(w.about)}]
-        others = [w for w, chance in untried if outside and w not in theirs and chance > PLAUSIBLE]
-        return next(iter([*others, *(fit.tool for fit in untried)]), None)
-    if any(report.settles(goal.clause) for report in given):
-        asked = [worker.about for worker in team if all(worker is not fit.tool for fit in untried)]
-        heard = " ".join([*talk.facts, *asked])
-        return next(
-            (w for w, _ in untried if " and " in goal.clause.bare and knows_more(goal, w.about, heard)), None
-        )
-    if goal.is_remark and goal not in talk.wanted:
-        theirs = [ranked(other, team)[0].tool for other in talk.wanted]
-        return next(
-            (w for w, chance in untried if w not in theirs and chance > PLAUSIBLE / 2 and not given), None
-        )
-    if formula(goal.clause.text, (), "1"):  # Whoever has the tools for a sum does not need to be asked last.
-        untried.sort(
-            key=lambda fit: fit.tool.role != "maths" if talk.facts or formula(goal.clause.text, ()) else 0
-        )
-    had_the_tool, is_sum = False, bool(formula(goal.clause.text, talk.facts, "1"))
-    for at, report in enumerate(given):
-        said, news = (
-            phrases.remarks_on(goal.clause, report.text),
-            [r.finding for r in talk.reports[talk.reports.index(report) + 1 :]],
-        )
-        is_news = (
-            {*ids(" ".join(news))} - {*ids(talk.request)} if "missing" in said else any(map(numbers, news))
-        )
-        can_go_on = bool(
-            any(news)
-            if "unchecked" in said
-            else is_news and ("missing" in said or ("doubtful" in said and is_sum))
-        )
-        # With several goals in view, a worker leaves a doubtful one until the others have had their turn.
-        can_go_on |= (
-            "unsure" in said and at == 0 and not untried and len(talk.wanted) > 1 and report.task is None
-        )
-        own = [other for other in given if other.worker == report.worker]
-        if (
-            can_go_on
-            and report is own[-1]
-            and len({other.text for other in own}) == len(own) < (4 if is_sum else 2)
-        ):
-            return next(worker for worker in team if worker.name == report.worker)
-        had_the_tool |= "missing" in said or (not said and at == 0 and outcome(report.text) == "miss")
-    is_business = not goal.is_remark or ids(talk.request)
-    return next(
-        (w for w, chance in untried if chance >= (PLAUSIBLE if had_the_tool or not is_business else 0)), None
-    )
-
-
-def brief(job: Job, talk: Dialogue, team: Team) -> str:
+def brief(worker: Tool, goals: Sequence[Goal], talk: Dialogue, team: Team) -> str:
     """A worker's part of the request, with the values and findings that it would otherwise lack."""
-    own = [goal.clause for goal in job.goals] + [goal.condition for goal in job.goals if goal.condition]
-    task = joined(_wording(goal, talk) for goal in job.goals if goal.clause.act != "yes" or goal.condition)
-    later = job.goals[0].forbidden  # A refusal keeps its place, since only a later one takes an order back.
-    before = (c.bare for c in talk.turn if c.act == "no" and c not in later and c.bare != "not")
-    task = joined([*before, task, *(clause.bare for clause in later)])
-    others = [
-        c
-        for c in talk.turn
-        if c.text not in [clause.text for clause in own] and c.act in ("tell", "if", *WANTS)
-    ]
+    own = [clause.text for goal in goals for clause in (goal.clause, goal.condition) if clause]
+    agreed = [goal for goal in goals if goal.clause.act == "yes" and not goal.condition]
+    later = goals[0].forbidden  # A refusal keeps its place, since only a later one takes an order back.
+    before = [c.bare for c in talk.turn if c.act == "no" and c not in later and c.bare != "not"]
+    task = joined([*before, *(_wording(g, talk) for g in goals if g not in agreed), *(c.bare for c in later)])
+    others = [c for c in talk.turn if c.text not in own and c.act in ("tell", "if", *WANTS)]
     others = [c for c in others if c.act == "tell" or not ids(task) or {*ids(c.text)} - {*ids(task)}]
-    if not ids(" ".join(clause.text for clause in talk.turn)):
+    if not any(ids(clause.text) for clause in talk.turn):
         subjects = [turn for turn in talk.earlier_turns if any(ids(clause.text) for clause in turn)]
-        others += next(iter(subjects or talk.earlier_turns), ())
-    earlier = [report for report in talk.reports if report.worker == job.worker.name]
-    done = [
-        g.clause
-        for g in talk.goals
-        if any(r in earlier and r.settles(g.clause) for r in _reports_on(g, talk))
-    ]
-    written = drafts(talk, team)
-    if is_writing(talk, team):
-        task, others, done = HEADINGS.split(talk.request)[0], [], []
-    is_review = written and job.worker.role == "critic"
-    facts = [f for f in talk.facts if not writer.is_critique(f) and all(f != r.finding for r in written)]
+        others += [c for c in next(iter(subjects or talk.earlier_turns), ()) if c.act != "chat"]
+    written, facts = drafts(talk, team), [fact for fact in talk.facts if not writer.is_critique(fact)]
+    questions = [r.text for r in talk.reports if r.worker != worker.name and can_list(worker, r.text)]
     sections = {
-        AGREED: " ".join(
-            goal.clause.text for goal in job.goals if goal.clause.act == "yes" and not goal.condition
-        ),
+        AGREED: " ".join(goal.clause.text for goal in agreed),
         CORRECTION: " ".join(clause.text for clause in talk.turn if clause.act == "fix"),
-        DONE: joined(clause.bare for clause in done if clause.act == "order" and clause not in own),
-        BACKGROUND: joined(
-            [
-                *(c.bare + "?" * c.text.endswith("?") for c in others if c.act != "chat"),
-                talk.brief.get(BACKGROUND, ""),
-            ]
-        ),
-        KNOWN: "" if is_review else joined(facts or ([talk.last_reply] if is_writing(talk, team) else [])),
-        DRAFT: written[-1].text if is_review else "",
-        FEEDBACK: talk.reports[-1].text if written and not is_review else "",
+        DONE: joined(g.clause.bare for g in talk.goals if g not in goals and _has_done(worker, g, talk)),
+        BACKGROUND: joined([*map(_as_said, others), talk.brief.get(BACKGROUND, ""), *questions]),
+        KNOWN: joined(facts) if not written else written[-1].text,
     }
+    if any(goal.clause.act == "write" for goal in goals) and is_writing(talk, team):
+        task = HEADINGS.split(talk.request)[0]
+        material = [f for f in facts if all(f != r.finding for r in written)]
+        sections = {
+            KNOWN: joined(material or [talk.last_reply]),
+            FEEDBACK: talk.reports[-1].text if written else "",
+        }
+        sections = {DRAFT: written[-1].text} if written and worker.role == "critic" else sections
     return "\n".join(
         filter(None, [task, *(f"{heading} {text}" for heading, text in sections.items() if text)])
     )
 
 
+def _has_done(worker: Tool, goal: Goal, talk: Dialogue) -> bool:
+    own = (report for report in _reports_on(goal, talk) if report.worker == worker.name)
+    return goal.clause.act == "order" and any(report.settles(goal.clause) for report in own)
+
+
+def _as_said(clause: Clause) -> str:
+    return clause.bare + "?" * clause.text.endswith("?")
+
+
 def _wording(goal: Goal, talk: Dialogue) -> str:
     """The user's own words, unless the job is one that the supervisor thought of."""
-    said = goal.clause.bare + "?" * goal.clause.text.endswith("?")
+    said = _as_said(goal.clause)
     if goal.clause.act == "if":
         return f"{CHECK} {goal.clause.bare}"
     if goal.is_remark and goal not in talk.wanted:
         return f"{LOOK_UP} {', '.join(key.upper() for key in ids(talk.request))}"
-    if not goal.condition:
-        return said[0].upper() + said[1:]
-    if goal.condition.act in WANTS:
+    if goal.condition and goal.condition.act in WANTS:
         then = "go ahead" if goal.clause.act == "yes" else said
-        return f"{sentence(goal.condition.bare)} If {'not' if goal.unless else 'so'}, {then}"
-    return f"{'Unless' if goal.unless else 'If'} {goal.condition.bare}, {said}"
-
-
-def loose_end(goal: Goal, said: Sequence[str], has_findings: bool) -> str:
-    """The most useful thing that anyone has said about not dealing with a goal."""
-    remarks = {
-        status: text
-        for own in reversed(said)
-        for status, text in phrases.remarks_on(goal.clause, own).items()
-    }
-    if has_findings and (goal.is_remark or ("doubtful" in remarks and goal.clause.act == "ask")):
-        return ""
-    return next((remarks[status] for status in phrases.REMARKS if status in remarks), "")
+        return f"{sentence(_as_said(goal.condition))} If {'not' if goal.unless else 'so'}, {then}"
+    opening = f"{'Unless' if goal.unless else 'If'} {goal.condition.bare}, " if goal.condition else ""
+    return re.sub(r"^\w", lambda letter: letter[0].upper(), opening + said)
 
 
 def summary(talk: Dialogue, team: Team) -> str:
     """The reports as one reply, without the misses and remarks that a later report made obsolete."""
-    if written := drafts(talk, team):
-        return written[-1].text
-    useful = [report.finding for report in talk.reports if report.finding and report.text != "It failed."]
-    texts = [phrases.substance(report.text) for report in talk.reports if report.text != "It failed."]
-    parts = [
-        t
-        for t in texts
-        if t in useful or not useful or (outcome(t) == "miss" and {*ids(t)} - {*ids(" ".join(useful))})
-    ]
+    written, reports = drafts(talk, team), [report for report in talk.reports if report.text != "It failed."]
+    if written:
+        later = reports[reports.index(written[-1]) :] if written[-1] in reports else written[-1:]
+        return (
+            joined(phrases.substance(r.text) for r in later if not writer.is_critique(r.text))
+            or written[-1].text
+        )
+    useful, texts = [r.finding for r in reports if r.finding], [phrases.substance(r.text) for r in reports]
+    known = ids(" ".join(useful))
+    parts = [t for t in texts if t in useful or not useful or (outcome(t) == "miss" and {*ids(t)} - {*known})]
     for goal in talk.wanted:
         given = _reports_on(goal, talk)
-        misses = [r.text for r in given if not r.finding and not phrases.remarks_on(goal.clause, r.text)]
-        if not any(report.settles(goal.clause) for report in given):
-            is_unmet = goal.condition and _is_ruled_out(goal, talk)
-            misses = [phrases.substance(text) for text in misses if outcome(text) == "miss"]
-            parts += (
-                [phrases.UNMET]
-                if is_unmet
-                else misses[:1] or [loose_end(goal, [r.text for r in given], bool(useful))]
-            )
-    failed = ["I could not deal with part of your request."] * (len(texts) < len(talk.reports))
+        misses = [
+            r.text for r in given if outcome(r.text) == "miss" and not phrases.remarks_on(goal.clause, r.text)
+        ]
+        is_unmet = goal.condition and is_met(goal.condition.bare, talk.facts, goal.clause.bare) == goal.unless
+        excuses = (
+            [phrases.UNMET] if is_unmet else [*map(phrases.substance, misses), loose_end(goal, given, useful)]
+        )
+        parts += [] if any(report.settles(goal.clause) for report in given) else excuses[:1]
+    failed = ["I could not deal with part of your request."] * (len(reports) < len(talk.reports))
     return joined([*parts, *failed]) or phrases.NO_HELP

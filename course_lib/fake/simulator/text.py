@@ -17,9 +17,8 @@ TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 ID = re.compile(r"@\w|://|[a-z]-?\d|^(?!19\d\d$|20\d\d$)\d{3,}$|^\d+[a-z]$|\d-\d{3}|[a-z]/\d")
-SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\b[DM]r\.)(?<!^\d\.)[ \t]+(?!\(source)|\s*\n\s*"
-)
+SENTENCE_END = re.compile(r"(?m)(?<=[.!?])(?<!\.[a-z]\.|[DM]r\.)(?<!^\d\.)(?<![.:] \d\.) +(?!\(source)|\n")
+QUOTED = re.compile(r"""["“`]([^"“”`]{1,2000})["”`]|(?<!\w)['‘](.{1,300}?)['’](?!\w)""")
 GRAMMAR = frozenset(
     """a an the this that these those i me my mine we us our you your he him his she her it its they them their
     am is are was were be been being do does did have has had can could will would shall should may might must
@@ -27,9 +26,7 @@ GRAMMAR = frozenset(
     what which who whom how when where why there here please pls plz kindly just also too very some any u ur im
     whether unless such like want need hi hello hey thanks thank ok okay e.g i.e""".split()  # noqa: SIM905
 )
-NEGATIONS = frozenset(
-    ["not", "n't", "no", "never", "without", "non", "cannot", "dont", "isnt", "except", "than"]
-)
+NEGATIONS = frozenset(["not", "n't", "no", "never", "without", "non", "cannot", "dont", "nobody"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +55,12 @@ def stem(word: str) -> str:
 
 
 @lru_cache(maxsize=32_768)
+def consonants(word: str) -> str:
+    """What survives most slips and shorthand: "cancel", "cancle" and "cncl" are all "cncl"."""
+    return re.sub(r"(.)\1", r"\1", word[:1] + re.sub("[aeiou]", "", word[1:]))
+
+
+@lru_cache(maxsize=32_768)
 def shape(text: str) -> str:
     classes = "".join("9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in text)
     return re.sub(r"(a)a+|(AA)A+|(9999)9+", r"\1\2\3", classes)[:12]
@@ -66,25 +69,19 @@ def shape(text: str) -> str:
 @lru_cache(maxsize=32_768)
 def _traits(text: str, is_shouted: bool) -> tuple[str, str, str, str, str, bool, bool]:
     low = text.lower()
-    is_id = bool(ID.search(low))
+    is_id, row = bool(ID.search(low)), vocabulary().get(stem(low))
     is_word = low[0].isalpha() and not is_id and low not in GRAMMAR
-    looks = shape(low if is_shouted and is_word else text)
-    kind = (
-        "<email>" if "@" in low[1:] else "<id>" if is_id else "<9>" if low[0].isdigit() else f"<{looks[:2]}>"
-    )
-    form = low if stem(low) in vocabulary() or not (low[0].isalnum() and low not in GRAMMAR) else kind
-    sort = (
-        f"<verb {arrays()['verbs'][vocabulary()[stem(low)]]}{low[-2:] in ('ed', 'ng') or low[-1] == 's'}>"
-        if is_word and form == low
-        else form
-    )
+    looks = shape(low if is_shouted and not is_id else text)
+    kind = "email" if "@" in low[1:] else "id" if is_id else "9" if low[0].isdigit() else looks[:2]
+    form = sort = f"<{kind}>" if row is None and low[0].isalnum() and low not in GRAMMAR else low
+    if is_word and row is not None:
+        sort = f"<verb {arrays()['verbs'][row]}{low.endswith(('ed', 'ng', 's'))}>"
     return low, stem(low), looks, form, sort, is_word, is_id
 
 
 @lru_cache(maxsize=4096)
 def tokens(text: str) -> tuple[Token, ...]:
-    is_shouted = text.isupper()
-    found = TOKEN.finditer(text.replace("’", "'"))
+    found, is_shouted = TOKEN.finditer(text.replace("’", "'")), text.isupper()
     return tuple(
         Token(text[m.start() : m.end()], m.start(), m.end(), *_traits(m[0], is_shouted)) for m in found
     )
@@ -99,30 +96,9 @@ def spaced(name: str) -> str:
 @lru_cache(maxsize=4096)
 def stems(text: str) -> tuple[str, ...]:
     """The stems of the words that say something, once each."""
-    words = (
-        word
-        for word in TOKEN.findall(text.replace("’", "'").lower())
-        if word[0].isalpha() and not ID.search(word)
-    )
-    return tuple(
-        dict.fromkeys(stem(part) for word in words for part in re.split("[_/-]", word) if part not in GRAMMAR)
-    )
-
-
-def respelled(text: str) -> str:
-    """With two letters swapped or a vowel put back, where that turns an unknown word into a familiar verb."""
-    for token in reversed(tokens(text)):
-        low = token.low if token.form == "<a>" and 4 < len(token.low) < 12 and token.low.isalpha() else ""
-        near = [low[:at] + low[at + 1] + low[at] + low[at + 2 :] for at in range(1, len(low) - 1)]
-        near += [low[:at] + vowel + low[at:] for at in range(1, len(low)) for vowel in "aeiou" if low]
-        known = (word for word in near if word in vocabulary())
-        for verb in [word for word in known if re.match("<verb [1-3]False>", tokens(word)[0].sort)][:1]:
-            text = text[: token.start] + verb + text[token.end :]
-    return text
-
-
-def forms(text: str) -> list[str]:
-    return [token.form for token in tokens(text)]
+    words = [own for own in TOKEN.findall(text.replace("’", "'").lower()) if own[0].isalpha()]
+    parts = (part for word in words if not ID.search(word) for part in re.split("[_/-]", word))
+    return tuple(dict.fromkeys(stem(part) for part in parts if part not in GRAMMAR))
 
 
 def ids(text: str) -> list[str]:
@@ -134,6 +110,11 @@ def ids(text: str) -> list[str]:
 def unlabelled(text: str) -> str:
     """Without the words that only introduce an id, as "order" does in "refund order 24680"."""
     return re.sub(r"(?<= )\w+ #?\w*-?\d{2,}\w*", "", text)
+
+
+def has(pattern: str, text: str) -> bool:
+    """Whether some word of a text starts with a match, in any case."""
+    return bool(re.search(rf"(?i)\b(?:{pattern})", text))
 
 
 def sentences(text: str) -> list[str]:
@@ -150,5 +131,5 @@ def joined(parts: Iterable[str]) -> str:
 
 
 def listed(items: Iterable[str], word: str = "and") -> str:
-    *others, last = items
+    *others, last = [*items] or [""]
     return f"{', '.join(others)} {word} {last}" if others else last

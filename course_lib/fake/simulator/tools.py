@@ -2,19 +2,20 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from course_lib.fake.request import Spec
-from course_lib.fake.simulator.network import Features, bag, named, network
+from course_lib.fake.simulator.clauses import text_features
+from course_lib.fake.simulator.network import Features, named, network
 from course_lib.fake.simulator.schemas import LONGEST, Parameter, Schema, parameters
-from course_lib.fake.simulator.text import forms, sentences, spaced, stems, tokens
+from course_lib.fake.simulator.text import has, sentences, spaced, stems, tokens
 
 DELEGATE = re.compile(r"(?:delegate_to|ask(?=_\w*(?:expert|agent|worker|specialist|desk)$))_(.+)")
-READS = re.compile(
-    r"(?i)(?:get|look ?up|check(?! in| out)|find|search|view|show|fetch|read|return(?= wh| the))s?\b"
-)
+READS = re.compile(r"(?i)(?:get|look ?up|check(?! in| out)|find|search|view|show|fetch|read)s?\b")
 HANDOFF = re.compile(r"(?:handoff|hand_off|transfer)_to_(.+)")
+HANDOFF_PARAMETERS = {"reason", "context", "task", "task_description", "message", "note", "summary"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,68 +49,57 @@ class Tool:
 
     @cached_property
     def details(self) -> tuple[str, ...]:
-        own = (
-            f"{p.name} {p.description[:200]} {spaced(' '.join(map(str, p.options[:30])))}"
-            for p in self.parameters
-        )
-        return stems(" ".join([self.description, *own]))
+        options = spaced(" ".join(str(option) for p in self.parameters for option in p.options[:30]))
+        own = " ".join(f"{p.name} {p.description[:200]}" for p in self.parameters)
+        return stems(f"{self.description} {own} {options}")
+
+    @cached_property
+    def question(self) -> str:
+        """The name of its one required parameter, if that takes text."""
+        needed = [parameter for parameter in self.parameters if parameter.required]
+        return needed[0].name if [parameter.kind for parameter in needed] == ["text"] else ""
 
     @cached_property
     def features(self) -> Features:
-        title, purpose = [token.stem for token in tokens(self.title)], forms(self.purpose)[:40]
-        inputs = [f"{p.name} {p.kind}" for p in self.parameters]
+        openings = (*tokens(self.title)[:1], *tokens(self.purpose)[:1])
         return (
-            *bag("name", title),
-            *bag("about", purpose),
-            *named("any", [*title, *stems(self.purpose)[:30]]),
-            *named("verb", [*title[:1], *stems(self.purpose)[:1]]),
+            *named("name", text_features(self.title)),
+            *text_features(self.purpose),
+            *named("any", stems(self.about)[:30]),
+            *named("opens", (trait for token in openings for trait in (token.stem, token.sort))),
             *named(
-                "name opens", (token.sort for token in (*tokens(self.title)[:1], *tokens(self.purpose)[:1]))
+                f"input of {min(len(self.parameters), 2)}", (f"{p.name} {p.kind}" for p in self.parameters)
             ),
-            *named("same verb", [title[:1] == [token.stem for token in tokens(self.purpose)[:1]]]),
-            *named("only input" if len(inputs) == 1 else "input", inputs),
         )
 
     @cached_property
     def kind(self) -> str:
-        """ "look", "change", "agent" (a colleague that is called as a tool) or "colleague"."""
+        """One of "look", "change", "agent" (a colleague that is called as a tool) and "colleague"."""
         if self.schema is None:
             return "colleague"
-        if re.search(r"(?i)\b(?:sql|create table)\b", self.description) and len(self.parameters) == 1:
+        if has(r"sql\b|create table", self.description) and len(self.parameters) == 1:
             return "look"  # It only ever writes a SELECT.
+        if has("^returns? wh", self.purpose):
+            return "look"
         chances = network("kinds").chances(self.features)
-        needed = [p for p in self.parameters if p.required]
-        if chances["agent"] > 0.5 and [p.kind for p in needed] == ["text"]:
+        says_so = has(r"(?:sub)?agent\b|natural language", f"{self.title} {self.description}")
+        if self.question and (
+            chances["agent"] > 0.5 or (says_so and has("request$|task$|que", self.question))
+        ):
             return "agent"
         # It feels free to try a look-up, so a tool that may be either counts as a change.
         is_usual = READS.match(self.title) or READS.match(self.purpose)
-        return "look" if chances["change"] < (0.98 if is_usual else 0.3) else "change"
-
-    @cached_property
-    def is_agent(self) -> bool:
-        """Whether it is a colleague that has been wrapped as a tool."""
-        needed = [parameter.name for parameter in self.parameters if parameter.required]
-        says_so = re.search(r"(?i)\b(?:sub-?)?agent\b|natural language", f"{self.title} {self.description}")
-        return self.kind == "agent" or bool(
-            says_so and needed in (["request"], ["task"], ["query"], ["question"])
-        )
+        return "look" if chances["change"] < (0.99 if is_usual else 0.2) else "change"
 
     @cached_property
     def is_search(self) -> bool:
         """Whether it is a look-up that can be asked anything in words."""
-        needed = [parameter.name for parameter in self.parameters if parameter.required]
-        return (
-            self.kind == "look"
-            and len(needed) == 1
-            and bool(re.search(r"\b(?:query|q|question|topic)$", needed[0]))
-        )
+        return self.kind == "look" and has("(?:query|q|question|topic)$", self.question)
 
     @cached_property
     def role(self) -> str:
         """A colleague's part in a team. training/README.md lists them."""
-        if re.search(r"(?i)\b(?:sql|database)\b", self.about):
-            return "database"
-        return network("roles").label(self.features)
+        return "database" if has(r"sql\b|database", self.about) else network("roles").label(self.features)
 
 
 Team = tuple[Tool, ...]
@@ -127,3 +117,9 @@ def tool_of(spec: Spec) -> Tool:
 
 def colleague(name: str, description: str) -> Tool:
     return _tool(name, description, "null")
+
+
+def peer_of(name: str, inputs: Iterable[str]) -> str:
+    """Who a tool hands off to, if anyone. `transfer_to_savings(amount)` moves money, not the conversation."""
+    match = HANDOFF.fullmatch(name)
+    return match[1] if match and (name.startswith("hand") or {*inputs} <= HANDOFF_PARAMETERS) else ""

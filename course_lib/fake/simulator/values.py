@@ -1,16 +1,15 @@
 """Numbers, dates and times in a text, and how to write them as a parameter asks."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from dateutil import parser
+from dateutil.parser import parse
 from text_to_num import text2num
 
-from course_lib.fake.simulator.text import tokens
+from course_lib.fake.simulator.text import has, tokens
 
 SCALES = {
     "k": 1e3,
@@ -21,16 +20,15 @@ SCALES = {
     "dozen": 12,
     "hundred": 100,
 }
-parse: Callable[..., datetime] = parser.parse
 MINUTES = {"second": 1 / 60, "minute": 1, "min": 1, "hour": 60, "hr": 60, "day": 1440, "night": 1440}
-MINUTES |= {"week": 10_080, "fortnight": 20_160, "month": 43_200, "year": 518_400}
+MINUTES |= {"week": 10_080, "fortnight": 20_160, "month": 43_200, "year": 518_400, "decade": 5_184_000}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY, _YEAR = r"\d\d?(?:st|nd|rd|th)?\b", r"(?:(?:,| of| in)? ?\d{4}\b)?"
 _WEEKDAY = r"(?:(?:next|this) )?(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 DATE = (
-    rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|(?:{_WEEKDAY},? (?:the )?)?"
-    rf"(?:{_MONTH} (?:the )?{_DAY}(?!:)|{_DAY} (?:of )?{_MONTH}){_YEAR}"
-    rf"|{_WEEKDAY}|(?:the )?day after tomorrow|today|tonight|tomorrow|yesterday"
+    rf"(?:{_WEEKDAY},? (?:the |\()?)?(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}"
+    rf"|(?:{_MONTH} (?:the )?{_DAY}(?!:)|{_DAY} (?:of )?{_MONTH}){_YEAR})|in \w+ (?:day|week)s?\b"
+    rf"|(?:\w+ (?:day|week)s? from |(?:the )?day after )?(?:{_WEEKDAY}|today|tonight|tomorrow|yesterday)"
 )
 TIME = r"\d\d?(?:[:.]\d\d)? ?(?:[ap]m\b|[ap]\.m\.)|\d\d?:\d\d(?::\d\d)?Z?|noon|midnight"
 MOMENT = re.compile(
@@ -44,6 +42,7 @@ SIGNS = {
     ">": r"over|above|after|past|exceed\w*|(?:more|\w+er)(?: \w+)? than",
 }
 LAYOUT = re.compile(r"(?i)\b(?:(?:yyyy|mm|dd)[-/.]){2}(?:yyyy|mm|dd)(?:[T ]hh:mm(?::ss)?Z?)?|\bhh:mm(?::ss)?")
+CODES = {":mm": ":%M", "yyyy": "%Y", "mm": "%m", "dd": "%d", "hh": "%H", "ss": "%S"}
 LAYOUTS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "date-time": "%Y-%m-%dT%H:%M:%S"}
 
 
@@ -66,8 +65,6 @@ def numbers(text: str) -> tuple[Number, ...]:
     """Those in digits and in words. "A week" is one week."""
     lows, found = [*(token.low for token in tokens(text)), "", "", ""], list[Number]()
     for at, low in enumerate(lows[:-3]):
-        if found and at <= found[-1].last:
-            continue
         last, value, unit = at, None, ""
         if digits := re.fullmatch(r"([-+]?\d[\d,]{0,18}(?:\.\d+)?(?:e-?\d\d?)?)-?([a-z][a-z/\d]*)?", low):
             value, unit = float(digits[1].replace(",", "")), digits[2] or ""
@@ -81,9 +78,9 @@ def numbers(text: str) -> tuple[Number, ...]:
                     last, value = end, longer
         if value is not None and (unit or lows[last + 1]) in SCALES:
             value, last, unit = value * SCALES[unit or lows[last + 1]], last + (not unit), ""
-        if value is not None:
+        if value is not None and not (found and at <= found[-1].last):
             after = next((word for word in lows[last + 1 : last + 3] if word not in ("more", "extra")), "")
-            found.append(Number(at, last, value, (unit or after).removesuffix("s")))
+            found.append(Number(at, last, plain(value), (unit or after).removesuffix("s")))
     return tuple(found)
 
 
@@ -94,65 +91,55 @@ def plain(number: float) -> int | float:
 def sign_before(text: str) -> str:
     """The comparison that a text ends with, as "costs at least $" does."""
     return next(
-        (
-            sign
-            for sign, said in SIGNS.items()
-            if re.search(rf"(?i)\b(?:{said}) (?:the )?[$£€]?$", text[-40:])
-        ),
-        "",
+        (sign for sign, said in SIGNS.items() if has(rf"(?:{said}) (?:the )?[$£€]?$", text[-40:])), ""
     )
 
 
-def layout_in(description: str, name: str) -> str:
-    """The `strftime` layout that a description asks for, if any."""
-    if found := LAYOUT.search(description):
-        layout = re.sub("(?i)(?<=:)mm", "%M", found[0])
-        for code, directive in {"yyyy": "%Y", "mm": "%m", "dd": "%d", "hh": "%H", "ss": "%S"}.items():
-            layout = re.sub(f"(?i)(?<!%){code}", directive, layout)
-        return layout
-    if example := re.search(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?)?", description):
-        return "%Y-%m-%d" + (f"{example[1]}%H:%M" if example[1] else "") + (":%S" if example[2] else "")
-    is_iso = re.search(r"\bISO\b", description) and re.search(r"(?i)date|time|8601", f"{name} {description}")
-    is_a_day = "date" in name and not re.search(r"(?i)time", f"{name} {description}")
-    return LAYOUTS["date" if is_a_day else "date-time"] if is_iso else ""
+def layouts_in(text: str, name: str) -> list[str]:
+    """The `strftime` layouts that a description asks for, by a pattern, by an example or as ISO."""
+    text = re.sub(r"\b\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?)?", _as_pattern, text)
+    found = [
+        re.sub(f"(?i){'|'.join(CODES)}", lambda m: CODES[m[0].lower()], own) for own in LAYOUT.findall(text)
+    ]
+    is_iso = re.search(r"\bISO\b", text) and re.search(r"(?i)date|time|8601", f"{name} {text}")
+    is_a_day = "date" in name and not re.search(r"(?i)time", f"{name} {text}")
+    return found or [LAYOUTS["date" if is_a_day else "date-time"]] * bool(is_iso)
+
+
+def _as_pattern(example: re.Match[str]) -> str:
+    return "yyyy-mm-dd" + (f"{example[1]}hh:mm" if example[1] else "") + (":ss" if example[2] else "")
 
 
 def day_of(said: str, today: datetime | None, layout: str = "") -> datetime | None:
     """None if it cannot be told without knowing today's date."""
-    said = said.lower()
     with suppress(ValueError, OverflowError):
-        if re.search(r"\d{4}", said):
-            return parse(said, fuzzy=True, dayfirst=layout.startswith("%d") and not said[:4].isdigit())
-        if today and (days := re.search("after tomorrow|tomorrow|yesterday|to[dn]", said)):
-            return today + timedelta({"after tomorrow": 2, "tomorrow": 1, "yesterday": -1}.get(days[0], 0))
+        if re.search(r"\d{4}", said := said.lower()):
+            is_day_first = layout.startswith("%d") and not has(r"\d{4}[-/.]\d", said)
+            return cast(datetime, parse(said, fuzzy=True, dayfirst=is_day_first))
+        ahead = sum(n.value * MINUTES[n.unit] / 1440 for n in numbers(said) if n.unit in ("day", "week"))
+        if today and (ahead or has("tomorrow|yesterday|to[dn]", said)):
+            return today + timedelta(ahead + len(re.findall("after|tomorrow", said)) - ("yester" in said))
         if today:
-            day = parse(said, fuzzy=True, default=today + timedelta("next" in said))
+            day: datetime = parse(said, fuzzy=True, default=today + timedelta("next" in said))
             return day.replace(day.year + 1) if (today - day).days > 180 else day
     return None
 
 
 def today_in(prompt: str) -> datetime | None:
-    stated = re.search(
-        rf"(?i)\b(?:today|current date|the date|now)\b[^.\d]{{0,24}}?((?=.{{0,32}}\d{{4}})(?:{DATE}))", prompt
-    )
-    return day_of(stated[1], None) if stated else None
+    opening = r"(?i)\b(?:today|current date|the date|now)\b[^.\d]{0,24}?(?=.{0,32}\d{4})"
+    return day_of(stated[1], None) if (stated := re.search(f"{opening}({DATE})", prompt)) else None
 
 
 def moment_of(said: str, around: str, today: datetime | None, layout: str) -> datetime | None:
-    """A date or a time. What it lacks, a day or a year, is taken from the text `around` it."""
-    if not (own := MOMENT.search(said)):
-        return None
-    others = [m["date"] or m["then"] for m in MOMENT.finditer(around) if m["date"] or m["then"]]
-    date, time = own["date"] or own["then"] or next(iter(others), ""), own["time"] or own["first"]
+    """A date or a time. What it lacks, a day, a year or an hour, is taken from the text `around` it."""
+    found = [*MOMENT.finditer(said), *MOMENT.finditer(around)] if MOMENT.search(said) else []
+    date = next((m["date"] or m["then"] for m in found if m["date"] or m["then"]), "")
+    time = next((m["time"] or m["first"] for m in found if m["time"] or m["first"]), "").lower()
     years = re.findall(r"\b(?:19|20)\d\d\b", f"{date} {around}")
     date += f" {years[0]}" if years and years[0] not in date and re.search(r"\d", date) else ""
     day = (day_of(date, today, layout) if date else today) if "%d" in layout else datetime.min
-    if "%H" not in layout or not day:
-        return day
-    if "%d" in layout and not time:
-        time = next((m["first"] for m in MOMENT.finditer(around) if m["first"] and not m["then"]), "")
-    time = {"noon": "12:00", "midnight": "0:00"}.get((time or "").lower(), time)
     with suppress(ValueError, OverflowError):
-        clock = parse(re.sub(r"(?<=\d)\.", ":", time or "").rstrip("Zz"), default=datetime(2000, 1, 1))
-        return datetime.combine(day, clock.time())
+        time = {"noon": "12:00", "midnight": "0:00"}.get(time, re.sub(r"(?<=\d)\.", ":", time).rstrip("z"))
+        if found and day:
+            return datetime.combine(day, parse(time, default=day).time()) if "%H" in layout else day
     return None

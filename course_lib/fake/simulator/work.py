@@ -4,14 +4,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from course_lib.fake.request import Call
-from course_lib.fake.simulator.arguments import Arguments, arguments
-from course_lib.fake.simulator.dialogue import Dialogue, Result
+from course_lib.fake.simulator.clauses import Clause
+from course_lib.fake.simulator.dialogue import Dialogue
 from course_lib.fake.simulator.fit import Fit
 from course_lib.fake.simulator.goals import Goal
 from course_lib.fake.simulator.phrases import REMARKS
+from course_lib.fake.simulator.results import Result
 from course_lib.fake.simulator.schemas import Parameter
 from course_lib.fake.simulator.text import ids
-from course_lib.fake.simulator.tools import Tool
+from course_lib.fake.simulator.tools import Team, Tool
+
+
+class Waiting(Exception):
+    """A step cannot go on until a call has returned."""
 
 
 @dataclass
@@ -19,57 +24,47 @@ class Step:
     """What has become of a goal. `explaining.DECISIONS` lists the statuses."""
 
     goal: Goal
-    closest: list[Fit] = field(default_factory=list)
-    status: str = "declined"
+    closest: list[Fit]
+    is_shared: bool  # Whether a colleague who has yet to see it may be meant.
+    status: str = "calling"
     tool: Tool | None = None
     missing: list[Parameter] = field(default_factory=list)
-    result: str | None = None
-    is_shared: bool = False  # Whether a colleague who has yet to see it may be meant.
 
     @property
     def is_open(self) -> bool:
         return self.status in (*REMARKS, "missed")
 
-    def ends_with(self, tool: Tool, results: list[Result | None]) -> str:
-        """Takes in a tool's results, of which None is one that has yet to come, and gives the status."""
-        self.tool, self.result = tool, results[-1].text if results[-1] and results[-1].is_hit else None
-        if None in results:
-            return "calling"
-        return "done" if any(result and (result.is_hit or result.failed) for result in results) else "missed"
-
 
 @dataclass
 class Work:
-    """It is worked out afresh from the messages on every call."""
+    """It is gone through from the start on every model call. A step knows only the `facts` that came before it."""
 
     talk: Dialogue
-    tools: tuple[Tool, ...]
+    tools: Team
+    facts: list[str]
+    done: list[Clause]  # What was dealt with before this agent was called.
     steps: list[Step] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
 
     @property
-    def looks(self) -> tuple[Tool, ...]:
+    def looks(self) -> Team:
         return tuple(tool for tool in self.tools if tool.kind == "look")
 
-    @property
-    def last(self) -> Step | None:
-        return self.steps[-1] if self.steps else None
+    def wait(self) -> None:
+        if self.calls:
+            raise Waiting
 
-    @property
-    def is_waiting(self) -> bool:
-        """Whether the step before has yet to get its result."""
-        return bool(self.last and self.last.status == "calling")
+    def run(self, tool: Tool, calls: list[dict[str, Any]]) -> list[Result]:
+        """The calls' results, if they have been made. Otherwise they are made next."""
 
-    def arguments(self, tool: Tool, goal: Goal) -> Arguments:
-        return arguments(tool, goal, self.talk, self.last.result if self.last else None)
+        def key(args: dict[str, Any]) -> object:
+            """Sent back by a reviewer, it makes no change twice, however the first was worded."""
+            return (tool.kind == "change" and self.talk.feedback and ids(str([*args.values()]))) or args
 
-    def run(self, tool: Tool, args: dict[str, Any]) -> Result | None:
-        """The call's result if it has been made. Otherwise it is made next."""
-        # Sent back by a reviewer, it makes no change twice, however the first was worded.
-        keys = ids(str([*args.values()])) if tool.kind == "change" and self.talk.feedback else None
-        for result in (result for result in self.talk.results if result.name == tool.name):
-            if result.args == args or (keys and keys == ids(str([*result.args.values()]))):
-                return result
-        if Call(tool.name, args) not in self.calls:
-            self.calls.append(Call(tool.name, args))
-        return None
+        own = [result for result in self.talk.results if result.name == tool.name]
+        if new := [Call(tool.name, args) for args in calls if all(key(r.args) != key(args) for r in own)]:
+            self.calls += [call for at, call in enumerate(new) if call not in self.calls + new[:at]]
+            raise Waiting
+        results = [next(result for result in own if key(result.args) == key(args)) for args in calls]
+        self.facts += [result.fact for result in results if result.is_hit]
+        return results

@@ -4,19 +4,11 @@ import html
 import re
 from collections.abc import Sequence
 
-from course_lib.fake.simulator import phrases
-from course_lib.fake.simulator.dialogue import (
-    BACKGROUND,
-    DRAFT,
-    FEEDBACK,
-    HEADINGS,
-    KNOWN,
-    SUMMARISED,
-    Dialogue,
-)
+from course_lib.fake.simulator.dialogue import Dialogue
 from course_lib.fake.simulator.meaning import covered
+from course_lib.fake.simulator.phrases import BACKGROUND, DRAFT, FEEDBACK, HEADINGS, KNOWN, SUMMARISED, quoted
 from course_lib.fake.simulator.reporting import in_words
-from course_lib.fake.simulator.text import listed, sentence, sentences, stems, tokens
+from course_lib.fake.simulator.text import has, listed, sentence, sentences, stems, tokens
 from course_lib.fake.simulator.values import numbers
 
 APPROVED, REVISE = "Approved: the draft does what the brief asks.", "Please revise."
@@ -25,43 +17,41 @@ NO_MATERIAL = (
 )
 NO_DRAFT = "There is no draft to review."
 POINTS = re.compile(
-    r"(?i)\b(?:cover|mention|includ|address|explain|discuss|stat(?=e\b)|say)(?:e|s|es|ing)?\b:? ([^.;?\n]+)"
+    r"(?i)\b(?:cover|mention|includ|address|explain|discuss|state|say)(?:e|e?s|ing)?\b:? ([^.;?\n]+)"
 )
 FILLER = stems(
-    "write draft summarise summary short brief post blog article paragraph sentence words report make sure both"
+    "write draft summarise summary short brief post blog article paragraph sentence words report make sure"
 )
-SHORT, USUAL = 3, 6  # Sentences.
+SHORT, USUAL = 4, 8  # Sentences.
 
 
 def is_critique(text: str) -> bool:
     return text.startswith((APPROVED, REVISE))
 
 
-def brief_of(talk: Dialogue) -> str:
+def _brief(talk: Dialogue) -> str:
     return f"{HEADINGS.split(talk.request)[0]} {talk.brief.get(BACKGROUND, '')}".strip()
 
 
-def limits(brief: str) -> tuple[int, int]:
-    """The most sentences and words that a brief allows."""
-    stated = {number.unit: int(number.value) for number in numbers(brief)}
-    count = next((stated[unit] for unit in ("sentence", "line", "bullet", "point") if unit in stated), None)
-    is_short = re.search(r"(?i)\b(?:short|brief|tweet|concise|summar)", brief)
-    count = count or (1 if re.search(r"(?i)\ba (?:single )?sentence|one-line", brief) else None)
-    return count or (100 if "word" in stated else SHORT if is_short else USUAL), stated.get("word", 10_000)
+def _limits(brief: str) -> tuple[int | None, int]:
+    """The most sentences that a brief allows, if it says, and the most words."""
+    stated = {n.unit: int(n.value) for n in numbers(re.sub(r"(?i)\ba (?:single )?(?=sentence)", "1 ", brief))}
+    counts = (stated[unit] for unit in ("sentence", "line", "liner", "bullet", "point") if unit in stated)
+    return next(counts, None), stated.get("word", 10_000)
 
 
-def points(brief: str) -> list[str]:
+def _points(brief: str) -> list[str]:
     """What a brief or a prompt says that the text has to cover."""
     asked = (part for found in POINTS.findall(brief) for part in re.split(r",? (?:and|or) |, ", found))
     return [part.strip(" “”\"'") for part in asked if 0 < len(_topic(part)) < 6]
 
 
 def _topic(text: str) -> tuple[str, ...]:
-    return tuple(stem for stem in stems(text) if stem not in FILLER)
+    return tuple(stem for stem in stems(text) if stem not in FILLER and stem != "both")
 
 
-def _covers(text: str, point: str) -> float:
-    return covered(_topic(point), stems(text), 0.5)
+def _lacking(text: str, points: Sequence[str]) -> str:
+    return listed(quoted(own) for own in dict.fromkeys(points) if covered(_topic(own), stems(text)) < 0.6)
 
 
 def material(talk: Dialogue) -> list[str]:
@@ -71,118 +61,96 @@ def material(talk: Dialogue) -> list[str]:
     given = re.search(r"(?s)(?::\s+|[\"“])(.{40,})", HEADINGS.split(talk.request)[0])
     told = [clause.text for clause in talk.turn if clause.act == "tell" and not POINTS.search(clause.text)]
     found += [given[1].strip('"”')] if given else told if len(" ".join(told).split()) > 12 else []
-    if not any(found):
-        stated = [
-            own
-            for own in sentences(talk.system)
-            if not re.search(r"(?i)\byour?\b", own) and re.search(r"\d", own)
-        ]
-        found = [talk.last_reply, *reversed(talk.earlier_facts)] if talk.last_reply else stated
-    own = (
-        re.sub(r"^(?:[-*•]|\d+\.)\s*", "", line)
-        for text in found
-        for line in sentences(text.replace(NO_MATERIAL, ""))
+    stated = [own for own in sentences(talk.system) if not has(r"your?\b", own) and has(r"\d", own)]
+    found = (
+        found if any(found) else [talk.last_reply, *talk.earlier_facts[::-1]] if talk.last_reply else stated
     )
+    lines = (line for text in found for line in sentences(text.replace(NO_MATERIAL, "")) if line[-1] != ":")
     return [
-        *dict.fromkeys(sentence(line) for line in own if len(line.split()) > 2 and not line.endswith(":"))
+        *dict.fromkeys(
+            sentence(re.sub(r"^(?:[-*•]|\d+\.)\s*", "", own)) for own in lines if own.count(" ") > 1
+        )
     ]
 
 
 def extract(lines: Sequence[str], brief: str, wanted: Sequence[str], most: int, words: int) -> str:
     """The best sentence for each point that is wanted, then those that bear most on the brief, in their order."""
-    best = [max(lines, key=lambda line: _covers(line, point)) for point in wanted]
-    needed = [line for line, point in zip(best, wanted, strict=True) if _covers(line, point) >= 0.6]
-    chosen: list[str] = []
-    for line in dict.fromkeys([*needed, *sorted(lines, key=lambda line: -round(_covers(line, brief), 1))]):
-        if len(chosen) < most and len(" ".join([*chosen, line]).split()) <= words:
-            chosen.append(line)
+    common = {stem for stem in stems(brief) if sum(stem in stems(line) for line in lines) > len(lines) / 2}
+
+    def bearing(line: str, point: str) -> float:
+        return round(covered(tuple(stem for stem in _topic(point) if stem not in common), stems(line)), 1)
+
+    best = [(max(lines, key=lambda line: bearing(line, point)), point) for point in wanted]
+    needed, chosen = [line for line, point in best if bearing(line, point) > 0.3], list[str]()
+    for line in dict.fromkeys(
+        [*needed, *sorted(lines, key=lambda line: -covered(_topic(brief), stems(line)) // 0.1)]
+    ):
+        chosen += [line] * (len(chosen) < most and len(" ".join([*chosen, line]).split()) <= words)
     return " ".join(line for line in lines if line in chosen) or " ".join(lines[0].split()[:words])
 
 
 def draft(talk: Dialogue) -> str:
     if not (lines := material(talk)):
         return NO_MATERIAL
-    brief = brief_of(talk)
-    asked = [
-        talk.feedback,
-        talk.brief.get(FEEDBACK, ""),
-        *(r.text for r in (*talk.reports, *talk.handoffs) if r.text.startswith(REVISE)),
-    ]
-    feedback = " ".join(filter(None, asked))
-    wanted = [
-        *(re.findall("“([^”]*)”", feedback) or points(feedback) or filter(_topic, [feedback])),
-        *points(brief),
-    ]
-    most, words = map(
-        min, zip(limits(f"{brief} {talk.system}"), limits(feedback or brief + talk.system), strict=True)
-    )
-    most = most if re.search(r"sentence|line", brief + feedback) else max(most, len(wanted))
-    if re.search(r"(?i)\bshort(?:er|en)\b", brief + feedback) and talk.last_reply:
+    reviews = (report.text for report in (*talk.reports, *talk.handoffs) if report.text.startswith(REVISE))
+    brief, feedback = _brief(talk), " ".join([talk.feedback, talk.brief.get(FEEDBACK, ""), *reviews]).strip()
+    named = re.findall("“([^”]*)”", feedback) or _points(feedback) or [*filter(_topic, [feedback])]
+    wanted = [*named, *_points(brief)]
+    questions = [clause.bare for clause in talk.turn if clause.act == "ask"]
+    most, words = _limits(f"{talk.system} {brief} {feedback}")
+    usual = SHORT if has("short|brief|tweet|concise|summar", f"{brief} {talk.system}") else USUAL
+    most = most or max(100 if words < 10_000 else usual, len(wanted))
+    if has(r"shorte[rn]", brief + feedback) and talk.last_reply:
         most = max(1, len(sentences(talk.last_reply)) // 2)
-    absent = [point for point in wanted if feedback and max(_covers(line, point) for line in lines) < 0.6]
-    lack = (
-        f" (My material says nothing on {listed(map(phrases.quoted, dict.fromkeys(absent)))}.)"
-        if absent
-        else ""
-    )
-    return extract(lines, brief, wanted, most, words) + lack
+    absent = _lacking(" ".join(lines), wanted) if feedback else ""
+    return extract(
+        lines, brief, wanted + questions, most, words
+    ) + f" (My material says nothing on {absent}.)" * any(absent)
 
 
 def objections(brief: str, text: str, prompt: str = "") -> list[str]:
-    most, words = limits(f"{brief} {prompt}")
-    topic = re.search(r"(?i)\b(?:about|on) ([^.,;?\n]+?)(?: and |[.,;?\n]|$)", POINTS.sub("", brief))
-    required = [
-        *points(brief),
-        *points(" ".join(re.findall(r"(?i)\b(?:must|should|make sure|check that)\b[^.]*", prompt))),
-    ]
-    body = re.sub(r"\(My material.*", "", text)
-    lacking = [point for point in required if _covers(body, point) < 0.6]
-    lacking += [topic[1]] if topic and _topic(topic[1]) and not _covers(body, topic[1]) else []
-    found = (
-        [f"The draft does not cover {listed(map(phrases.quoted, dict.fromkeys(lacking)))}."]
-        if lacking
-        else []
-    )
-    found += [f"Keep it to {words} words."] if len(body.split()) > words else []
-    is_counted = re.search(r"(?i)sentence|line", f"{brief} {prompt}")
-    return found + ([f"Keep it to {most} sentences."] if is_counted and len(sentences(body)) > most else [])
+    (most, words), body = _limits(f"{brief} {prompt}"), re.sub(r"\(My material.*", "", text)
+    topics = re.findall(r"(?i)\b(?:about|on) ([^.,;?\n]+?)(?: and |[.,;?\n]|$)", POINTS.sub("", brief))[:1]
+    rules = " ".join(re.findall(r"(?i)\b(?:must|should|make sure|check that)\b[^.]*", prompt))
+    missed = [topic for topic in topics if _topic(topic) and not covered(_topic(topic), stems(body))]
+    lacking = _lacking(body, [*_points(brief), *_points(rules), *missed])
+    found = [f"The draft does not cover {lacking}."] * any(lacking)
+    found += [f"Keep it to {words} words."] * (len(body.split()) > words)
+    return found + [f"Keep it to {most} sentences."] * bool(most and len(sentences(body)) > most)
 
 
 def critique(talk: Dialogue) -> str:
     texts = [report.finding for report in talk.reports if not is_critique(report.text) and report.finding]
-    brief, _, given = brief_of(talk).partition(": ")
-    text = talk.brief.get(DRAFT) or (
-        texts[-1] if texts else given or talk.brief.get(KNOWN) or talk.last_reply
-    )
+    brief, _, given = _brief(talk).partition(": ")
+    text = talk.brief.get(DRAFT) or "".join(texts[-1:]) or given or talk.brief.get(KNOWN) or talk.last_reply
     if not text or text == NO_MATERIAL:
         return NO_DRAFT
-    found = objections(brief if text == given else brief_of(talk), text, talk.system)
+    found = objections(brief if text == given else _brief(talk), text, talk.system)
     return " ".join([REVISE, *found]) if found else APPROVED
 
 
 def summary(prompt: str) -> str:
-    """For summarisation middleware: the latest requests, with the parts of each result that bear on them."""
+    """For summarisation middleware: the last four requests, with the parts of each result that bear on them."""
     lines, calls, request = list[str](), list[str](), ""
     for kind, body in re.findall(r'(?s)<message type="(\w+)"[^>]*>(.*?)</message>', prompt):
-        made = re.findall(r'(?s)<tool_call [^>]*name="([\w-]+)">(.*?)</tool_call>', body)
-        calls += [f"{name}({html.unescape(args)})" for name, args in made]
+        made = re.findall(r'(?s)<tool_call [^>]*name="([\w-]+)">(.*?)</', body)
         text = html.unescape(body).strip()
+        calls += [f"{name}({html.unescape(args)})" for name, args in made]
+        short = " ".join(
+            (extract(sentences(text), request, (), 2, 50) if tokens(text)[40:] else text).split()
+        )
         if kind == "human" and SUMMARISED.search(text):
             lines += [line[0] for line in SUMMARISED.finditer(text)]
         elif kind == "human" and not text.startswith("["):
             lines.append(f"The user said: {(request := ' '.join(text.split()[:80]))}")
-        elif text and not made and (kind == "ai" or (kind == "tool" and calls)):
-            short = text if len(tokens(text)) < 40 else extract(sentences(text), request, (), 2, 50)
-            lines.append(
-                f"{calls.pop(0) + ' returned' if kind == 'tool' else 'The reply was'}: {' '.join(short.split())}"
-            )
-    starts = [at for at, line in enumerate(lines) if line.startswith("The user said")]
-    # A reply only repeats the results, unless it asks something or there were none.
-    kept = [
-        line
-        for before, line in zip(["", *lines], lines, strict=False)
-        if not (line.startswith("The reply") and " returned: " in before) or line.endswith("?")
-    ]
-    return (
-        "\n".join(kept[kept.index(lines[starts[-4:][0]]) if starts else 0 :]) or "Nothing has happened yet."
-    )
+        elif kind == "tool" and calls:
+            lines.append(f"{calls.pop(0)} returned: {short}")
+        elif (
+            kind == "ai"
+            and text
+            and not made
+            and (text[-1] == "?" or " returned: " not in "".join(lines[-1:]))
+        ):
+            lines.append(f"The reply was: {short}")  # Otherwise it only repeats the results.
+    starts = [at for at, line in enumerate(lines) if line.startswith("The user said")] or [0]
+    return "\n".join(lines[starts[-4:][0] :]) or "Nothing has happened yet."
