@@ -69,6 +69,12 @@ def test_research_a_draft_and_a_review(pattern):
     assert trace.answer.count(".") == 4 and all(part in FACTS for part in trace.answer.split(". "))
 
 
+@pytest.mark.parametrize("prompt", ["You are a writer. You draft help pages.", "You write posts."])
+def test_a_writer_is_known_by_its_prompt(say, prompt):
+    writer = make_worker("ada", FakeLLM(), [web_search], prompt=prompt)
+    assert say(writer, "Write one sentence about solid-state batteries.") in FACTS
+
+
 def test_a_revision_adds_what_the_critic_asks_for(pattern):
     critic = "You review drafts. A post must mention the first cars."
     trace = watch(newsroom(pattern, critic), "Write a short post about solid-state batteries")

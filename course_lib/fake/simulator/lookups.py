@@ -116,6 +116,8 @@ def supplied(work: Work, step: Step, tool: Tool) -> Arguments:
         re.sub(r"\b(?:id|number|type|name)\b", "", " ".join(p.name for p in found.missing))
     ) or stems(tool.title)
     others = tuple(own for own in work.looks if own is not tool and not sql.tables_in(own.description))
+    if tool.kind == "change" and any(p.kind == "number" and not p.is_key for p in found.missing):
+        others = ()  # A look-up would give the old price, and not the new one.
     for other, _ in fits(Clause(goal.clause.text, "ask"), goal.sources, others) if found.missing else ():
         said = [
             v

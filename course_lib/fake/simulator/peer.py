@@ -34,7 +34,8 @@ def goals_left(talk: Dialogue, tools: Team) -> list[Goal]:
 def shared(talk: Dialogue, team: Team) -> list[Goal]:
     """The goals that may be meant for someone else: by a peer's description, or as a request's later parts."""
     if not (unvisited := tuple(peer for peer in team if peer.name not in talk.visited)):
-        return [] if talk.reports or talk.visited or any(talk.brief.values()) else talk.wanted[1:]
+        is_assigned = talk.reports or talk.visited or talk.note or any(talk.brief.values())
+        return [] if is_assigned else talk.wanted[1:]
     me = colleague("", talk.system[:300])
     return [goal for goal in talk.goals if dict(ranked(goal, (me, *unvisited)))[me] < 0.7]
 

@@ -99,6 +99,8 @@ class Tool:
     @cached_property
     def role(self) -> str:
         """A colleague's part in a team. training/README.md lists them."""
+        if stated := re.search(r"(?i)(?:^|you are (?:an?|the) )(writer|critic|researcher)\b", self.about):
+            return stated[1].lower()
         return "database" if has(r"sql\b|database", self.about) else network("roles").label(self.features)
 
 

@@ -90,12 +90,15 @@ def _decide(work: Work, step: Step) -> str:
         talk.is_cut or goal not in talk.wanted or (goal.is_remark and any(c.act == "no" for c in talk.turn))
     )
     for tool, chance in [fit for fit in step.closest if fit.tool.kind == "change" and not is_held][:1]:
-        is_whole = bool(arguments(tool, goal, talk, work.facts).calls)
+        calls = arguments(tool, goal, talk, work.facts).calls
         is_offered = clause.act == "yes" and f"Shall I use {tool.name}?" in talk.last_reply
-        if is_offered or _is_asked(work, step, tool, chance) or (chance >= SURE and not is_whole):
+        if is_offered or _is_asked(work, step, tool, chance) or (chance >= SURE and not calls):
             return _change(work, step, tool)
-        if tool is step.closest[0].tool and chance >= POSSIBLE and is_whole:
+        if tool is step.closest[0].tool and chance >= POSSIBLE and calls:
             step.tool, status = tool, "withdrawn" if _is_forbidden(work, goal, tool) else "unsure"
+            # It does not offer what a check would refuse.
+            checks = (_check_first(work, tool, args, goal) for args in calls if chance >= SURE)
+            status = "refused" if status == "unsure" and {*checks} == {"refused"} else status
     status = status or ("declined" if clause.act == "yes" else lookups.look_up(work, step))
     if goal.condition and status in ("unsure", "declined"):
         lookups.verdict(work, goal)  # For whoever can carry out the order.
