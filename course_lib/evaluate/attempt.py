@@ -7,10 +7,9 @@ from uuid import uuid4
 
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables import Runnable
-from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.pregel import Pregel
 
+from course_lib.controls.approving import Approver, run_to_end, with_checkpointer
 from course_lib.controls.budget import Budget
 from course_lib.errors import ConfigError
 from course_lib.evaluate.entrants import Entrant, Model, model_for
@@ -41,6 +40,7 @@ class Conditions:
     prices: Prices
     budget: Budget | None
     halt: Halt
+    approver: Approver | None = None
 
     def attempt(self, entrant: Entrant, ticket: Ticket, trial: int) -> Outcome | None:
         """None if the arena ended before this run did."""
@@ -50,7 +50,7 @@ class Conditions:
         try:
             world = self.world()
             team = entrant.build(world, model_for(self.model, self.seed, ticket, trial))
-            answer = converse(team, ticket, callbacks, trace)
+            answer = converse(team, ticket, callbacks, trace, self.approver)
             faults = faults_of_answer(ticket, answer)
         except Paused as pause:
             faults = [str(pause)]
@@ -79,15 +79,15 @@ class Conditions:
         )
 
 
-def converse(team: Runnable, ticket: Ticket, callbacks: list[Any], trace: Trace) -> str:
+def converse(
+    team: Runnable, ticket: Ticket, callbacks: list[Any], trace: Trace, approver: Approver | None
+) -> str:
     """The answer to the last turn."""
-    if isinstance(team, Pregel) and len(ticket.turns) > 1:
-        has_saver = isinstance(team.checkpointer, BaseCheckpointSaver)
-        team = team if has_saver else team.copy({"checkpointer": InMemorySaver()})
+    team = with_checkpointer(team) if approver or len(ticket.turns) > 1 else team
     config: Any = {"callbacks": callbacks, "configurable": {"thread_id": str(uuid4())}}
     history: list[Any] = []
     for turn in ticket.turns:
-        state = team.invoke({"messages": [*history, HumanMessage(turn)]}, config)
+        state = run_to_end(team, {"messages": [*history, HumanMessage(turn)]}, config, approver)
         if (run := trace.runs[-1]).status == "paused":
             question = next((step.text for step in reversed(run.steps) if step.kind == "pause"), "")
             raise Paused(f"paused for a person: {shorten(question, 120)}".removesuffix(": "))

@@ -23,6 +23,17 @@ def _add_arena(command: argparse.ArgumentParser) -> None:
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     add("--teams", **several, metavar="TEAM", help="a pattern, or file.py:function (default: every pattern)")
     add("--tickets", metavar="CSV", help="your own tickets (default: the shop's)")
+    add(
+        "--world",
+        metavar="FILE.py:NAME",
+        help="a class or function that makes your world (default: the shop)",
+    )
+    add(
+        "--fail-under",
+        type=float,
+        metavar="RATE",
+        help="exit with 1 if a team's pass rate is lower, as in 0.9",
+    )
     add("--trials", type=int, default=1, metavar="K", help="runs of each ticket by each team (default: 1)")
     add("--faults", **several, metavar="KIND[:AGENT[:RATE]]", help="faults for the simulator")
     add("--seed", type=int, default=0, help="decides where the faults strike (default: 0)")

@@ -8,6 +8,7 @@ from threading import Lock, Thread
 from time import monotonic
 from typing import Any
 
+from course_lib.controls.approving import Approver, check_approver
 from course_lib.controls.budget import Budget
 from course_lib.errors import ConfigError
 from course_lib.evaluate.attempt import Conditions
@@ -39,12 +40,15 @@ def arena(
     prices: Prices | None = None,
     seed: int = 0,
     progress: bool = True,
+    approver: Approver | None = None,
 ) -> Results:
     """Run each team on each ticket `trials` times, in a fresh `world()` every time.
 
     `teams` is a list of `build_team` kinds, or maps titles to kinds or to functions of `(shop, model)`.
     `model` is a chat model, or a function from a seed to one. `budget` covers all the runs together.
+    `approver` is given what each pause asks, and returns the answer.
     """
+    check_approver(approver)
     check_cap("trials", trials)
     check_cap("concurrency", concurrency)
     if not isinstance(budget, Budget | None):
@@ -53,7 +57,7 @@ def arena(
         raise ConfigError("The default tickets are about the shop. Give your own world its own tickets.")
     entered, cases = entrants(teams), numbered(TICKETS if tickets is None else tickets)
     known = FREE | (budget.prices if budget else {}) | checked(prices)
-    conditions = Conditions(world, model, seed, known, budget, Halt())
+    conditions = Conditions(world, model, seed, known, budget, Halt(), approver)
     _rehearse(conditions, entered, cases)
     if budget:  # So that a dollar limit works wherever the prices were given.
         budget.prices = known | budget.prices

@@ -5,10 +5,12 @@ from os import PathLike
 from pathlib import Path
 from threading import Lock
 from typing import Any, Self
+from uuid import uuid4
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import Runnable
 
+from course_lib.controls.approving import Approver, check_approver, run_to_end, with_checkpointer
 from course_lib.controls.budget import BudgetExceeded
 from course_lib.errors import TeamError
 from course_lib.teams.checks import check_cap
@@ -93,26 +95,29 @@ def watch(
     thread: str | None = None,
     callbacks: Sequence[Any] = (),
     max_steps: int | None = 1000,
+    approver: Approver | None = None,
     **kwargs: Any,
 ) -> Trace:
     """Send each request to a team, and return the trace. A `TeamError` ends the trace instead of being raised.
 
     A request is the user's text, or any input that the team's `invoke` takes. Each may take `max_steps` nodes,
-    model calls and tool calls in all. Other keywords go to `invoke`.
+    model calls and tool calls in all. `approver` is given what each pause asks, and returns the answer.
+    Other keywords go to `invoke`.
     """
     if max_steps is not None:
         check_cap("max_steps", max_steps)
-    trace = Trace()
+    check_approver(approver)
+    trace, team = Trace(), with_checkpointer(team) if approver else team
     for request in requests:
         cap = [] if max_steps is None else [StepCap(max_steps)]
+        own_thread = str(uuid4()) if approver and thread is None else thread
         config: Any = {
             "callbacks": [*cap, *callbacks, trace],
-            "configurable": {} if thread is None else {"thread_id": thread},
+            "configurable": {} if own_thread is None else {"thread_id": own_thread},
         }
+        value = {"messages": [("user", request)]} if isinstance(request, str) else request
         try:
-            team.invoke(
-                {"messages": [("user", request)]} if isinstance(request, str) else request, config, **kwargs
-            )
+            run_to_end(team, value, config, approver, **kwargs)
         except TeamError:
             if not trace.runs or trace.runs[-1].status != "failed":
                 raise
