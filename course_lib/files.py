@@ -1,9 +1,9 @@
 """Reading and writing the course's own JSON files, each of which names its format and version."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from course_lib.errors import ConfigError
 
@@ -49,7 +49,7 @@ def write_document(path: Path, kind: str, data: bytes) -> None:
 
 def write_whole(path: Path, data: bytes) -> None:
     """A write that fails leaves the old file as it was."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}.part")
+    draft = path.with_name(f"{path.name}.{uuid4().hex}.part")
     try:
         draft.write_bytes(data)
         draft.replace(path)

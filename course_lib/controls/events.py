@@ -12,11 +12,12 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langgraph.config import get_stream_writer
 from langgraph.errors import GraphBubbleUp
+from langgraph.types import Command
 
 from course_lib.errors import ConfigError
 from course_lib.teams.checks import SUPERVISOR
 from course_lib.teams.handoffs import handoffs_in
-from course_lib.teams.messages import reply_in
+from course_lib.teams.messages import reply_in, text_of, update_of
 from course_lib.teams.names import agent_of, part_of
 from course_lib.teams.notices import NOTICE
 
@@ -123,7 +124,9 @@ class _Announcer(BaseCallbackHandler):
             get_stream_writer()(Event("tool_start", agent, serialized["name"], data=args))
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
-        text = output.text if isinstance(output, BaseMessage) else output
+        if isinstance(output, Command):
+            output = (update_of(output).get("messages") or [""])[-1]
+        text = text_of(output) if isinstance(output, BaseMessage) else output
         text = "" if "nostream" in (kwargs.get("tags") or ()) else text  # A guardrail or a judge comes first.
         get_stream_writer()(Event(*self.tools.pop(run_id), str(text)))
 

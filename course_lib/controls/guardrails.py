@@ -19,6 +19,9 @@ from course_lib.teams.notices import notify
 
 PLACES = {"input": "what the worker was sent", "tool": "a tool's result", "output": "the worker's reply"}
 ACTIONS = {"warn": "let it through", "mask": "masked it", "block": "stopped the run"}
+# LangChain's pattern for an email starts again at every dot of a long text. This one starts once in each word.
+EMAIL = r"(?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]+@[A-Za-z0-9.-]+\.[A-Za-z]{2,}\b"
+DETECTORS: dict[str, Any] = {"credit_card": find_cards, "email": EMAIL}
 
 
 class GuardrailError(StopError, ModelError):
@@ -53,7 +56,7 @@ class Guardrail(PIIMiddleware):
                 raise re.error("give it as text, not compiled, and let it not match an empty text")
             super().__init__(
                 name,
-                detector=find_cards if (name, pattern) == ("credit_card", None) else pattern,
+                detector=DETECTORS.get(name) if pattern is None else pattern,
                 apply_to_input=masks and on == "input",
                 apply_to_tool_results=masks and on == "tool",
                 apply_to_output=masks and on == "output",

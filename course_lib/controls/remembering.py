@@ -15,6 +15,7 @@ from course_lib.controls.memory import Memory, Recalled, Turn
 from course_lib.errors import ConfigError
 from course_lib.teams.handoffs import handoffs_in
 from course_lib.teams.modes import node, run
+from course_lib.teams.state import changes, keys_of, sent_to
 from course_lib.teams.worker import Worker
 
 NOTE = "[Memory] What the user has said before, oldest first:"
@@ -39,6 +40,7 @@ def _around(graph: Any, memory: Memory, name: str) -> CompiledStateGraph:
     if not isinstance(graph, CompiledStateGraph) or not isinstance(memory, Memory):
         raise ConfigError("remembering needs a compiled graph or a worker, and then a Memory.")
     inner = graph.copy({"checkpointer": None})  # It inherits the one that moves to the graph around it.
+    keys = keys_of(graph)
 
     async def with_memory(state: Any) -> dict[str, Any]:
         customer, messages = _customer(get_runtime().context), state["messages"]
@@ -57,14 +59,17 @@ def _around(graph: Any, memory: Memory, name: str) -> CompiledStateGraph:
             return " ".join(["Kept the question and the reply.", *memory.remember(customer, turn, name)])
 
         await run(_step(recall), {"question": str(question.text)})
-        result = await run(inner, {**state, "messages": [*recalled, *messages]})
+        result = await run(
+            inner, {**state, **sent_to(inner, keys, state), "messages": [*recalled, *messages]}
+        )
         lent = {message.id for message in recalled}
         kept = [message for message in result["messages"] if message.id not in lent]
         old = {message.id for message in messages}
         has_handed_off = "active_agent" not in result and handoffs_in([m for m in kept if m.id not in old])
         if isinstance(last := kept[-1], AIMessage) and last.text.strip() and not has_handed_off:
             await run(_step(remember), {"reply": str(last.text), "agent": last.name or name})
-        return {**result, "messages": [RemoveMessage(REMOVE_ALL_MESSAGES), *kept]}
+        update = {key: result[key] for key in result.keys() - keys.keys()} | changes(keys, state, result)
+        return {**update, "messages": [RemoveMessage(REMOVE_ALL_MESSAGES), *kept]}
 
     builder = StateGraph(graph.builder.output_schema, graph.builder.context_schema)
     builder.add_node("agent", node(with_memory, runs=inner)).add_edge(START, "agent")

@@ -19,6 +19,7 @@ from course_lib.teams.messages import latest_request, remark, report_of
 from course_lib.teams.modes import node, run
 from course_lib.teams.names import playing
 from course_lib.teams.notices import notify
+from course_lib.teams.state import Keys, SharedKeys, apart_from, changes, merged, sent_to, with_keys
 from course_lib.teams.worker import Worker
 
 WORK, JUDGE, RELEASE = "agent", "judge", "agent.release"
@@ -31,10 +32,6 @@ UNSTREAMED = [
 class Reviewed(MessagesState):
     structured_response: NotRequired[Any]
     reviews: NotRequired[list[dict[str, Any]]]  # One for each draft of this turn.
-
-
-class Reviewing(Reviewed):
-    draft: NotRequired[dict[str, Any] | None]  # The worker's own transcript, which is not in `messages` yet.
 
 
 def reviewed(
@@ -50,38 +47,41 @@ def reviewed(
 
     def build(tools: Sequence[Any] = (), middleware: Sequence[Any] = ()) -> Runnable:
         once = [] if any(isinstance(layer, NoRepeats) for layer in middleware) else [NoRepeats()]
-        return review_loop(worker.name, worker.build(tools, [*once, *middleware]), judging, retries)
+        keys = merged([worker.keys, *(layer.keys for layer in middleware if isinstance(layer, SharedKeys))])
+        agent = worker.build(tools, [*once, *middleware])
+        return review_loop(worker.name, agent, judging, retries, apart_from(Reviewed, keys))
 
     return Worker(worker.name, worker.description, build, worker.extensible)
 
 
-def review_loop(name: str, agent: Any, judge: Runnable, retries: int) -> CompiledStateGraph:
+def review_loop(name: str, agent: Any, judge: Runnable, retries: int, keys: Keys) -> CompiledStateGraph:
     saver = getattr(agent, "checkpointer", None) or None  # A worker's own moves to the graph around it.
     agent = agent.copy({"checkpointer": None}) if saver and isinstance(agent, CompiledStateGraph) else agent
     quiet = agent.with_config(tags=UNSTREAMED)
+    # Holds the worker's own transcript, which is not in `messages` yet.
+    held = "held_draft" if "draft" in keys else "draft"
 
-    async def work(state: Reviewing) -> Command:
+    async def work(state: Any) -> Command:
         if not state["messages"]:
             raise ConfigError(f"{name} was given no task. Send it a message.")
-        earlier = state.get("draft")
+        earlier = state.get(held)
         is_retry = earlier and earlier["for"] == state["messages"][-1].id
-        result = await run(
-            quiet, {"messages": earlier["messages"] if earlier and is_retry else state["messages"]}
-        )
+        start = earlier if earlier and is_retry else state
+        result = await run(quiet, {"messages": start["messages"], **sent_to(agent, keys, start)})
         draft = {**result, "for": state["messages"][-1].id}
         # A handoff is not a report, so there is nothing to judge.
         has_handed_off = "active_agent" not in result and handoffs_in(_new(state, result["messages"]))
-        update = {"draft": draft} if is_retry else {"draft": draft, "reviews": []}
+        update = {held: draft} if is_retry else {held: draft, "reviews": []}
         return Command(goto=RELEASE if has_handed_off else JUDGE, update=update)
 
     async def review(state: Any) -> Command:
-        draft = state["draft"]  # The task is as the worker saw it, after any guardrail had masked it.
+        draft = state[held]  # The task is as the worker saw it, after any guardrail had masked it.
         entry = await verdict_on(name, judge, latest_request(draft["messages"]), report_of(name, draft))
         reviews = [*state["reviews"], entry]
         if not entry["approved"] and len(reviews) <= retries:
             advice = remark(FEEDBACK, f"{entry['feedback']} Answer again, and repeat no action.")
             again = {**draft, "messages": [*draft["messages"], advice]}
-            return Command(goto=WORK, update={"draft": again, "reviews": reviews})
+            return Command(goto=WORK, update={held: again, "reviews": reviews})
         if not entry["approved"]:
             entry["warning"] = (
                 f"{name} has no retries left, so its last report goes on although it was rejected."
@@ -90,11 +90,13 @@ def review_loop(name: str, agent: Any, judge: Runnable, retries: int) -> Compile
         return Command(goto=RELEASE, update={"reviews": reviews})
 
     async def release(state: Any) -> dict[str, Any]:
-        draft = state["draft"]
-        typed = {key: draft[key] for key in ("structured_response",) if key in draft}
-        return {"messages": _without_rejected(_new(state, draft["messages"])), "draft": None, **typed}
+        draft = state[held]
+        update = {key: draft[key] for key in ("structured_response",) if key in draft}
+        update |= changes(keys, state, draft)
+        return {"messages": _without_rejected(_new(state, draft["messages"])), held: None, **update}
 
-    graph = StateGraph(Reviewing, output_schema=Reviewed)
+    output = with_keys(Reviewed, keys)
+    graph = StateGraph(with_keys(output, {held: NotRequired[dict[str, Any] | None]}), output_schema=output)
     own = {"lc_agent_name": name}
     graph.add_node(WORK, node(work, runs=agent), destinations=(JUDGE, RELEASE), metadata=own)
     graph.add_node(JUDGE, node(review), destinations=(WORK, RELEASE), metadata=playing(JUDGE, "aside"))
@@ -127,7 +129,7 @@ async def verdict_on(name: str, judge: Runnable, task: str, output: str) -> dict
     return entry
 
 
-def _new(state: Reviewing, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+def _new(state: Reviewed, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     old = {message.id for message in state["messages"]}
     return [message for message in messages if message.id not in old]
 

@@ -17,10 +17,11 @@ from course_lib.errors import LimitError
 from course_lib.teams.checks import FINISH, SUPERVISOR, check_cap, check_model, check_prompt
 from course_lib.teams.failures import unless_refused
 from course_lib.teams.forms import structured
-from course_lib.teams.messages import Prompt, prompt_text, report_of, signed
+from course_lib.teams.messages import Prompt, as_answer, prompt_text, report_of, signed
 from course_lib.teams.modes import node, run
 from course_lib.teams.routing import ask_for_route, route_among
-from course_lib.teams.worker import Worker, by_name, roster
+from course_lib.teams.state import changes
+from course_lib.teams.worker import Worker, by_name, roster, share_state
 
 PROMPT = """You supervise a team and do no work yourself. Your workers:
 {roster}
@@ -33,12 +34,13 @@ def command_supervisor(
     *,
     prompt: Prompt | None = None,
     max_rounds: int = 8,
+    state_schema: type[Any] | None = None,
     checkpointer: Checkpointer = None,
     store: BaseStore | None = None,
     context_schema: type[Any] | None = None,
 ) -> CompiledStateGraph:
     """A team in which every worker sees the whole conversation, and only the supervisor answers the user."""
-    team = by_name(workers)
+    team, schema = share_state(by_name(workers), MessagesState, state_schema)
     instructions = PROMPT.format(roster=roster(team.values())) if prompt is None else prompt
     check_model(SUPERVISOR, model)
     check_prompt(SUPERVISOR, instructions)
@@ -51,8 +53,7 @@ def command_supervisor(
         route = await ask_for_route(chooser, messages, list(team))
         if route.next == FINISH:
             reply: AIMessage = await unless_refused(SUPERVISOR, run(model, messages))
-            reply.name = SUPERVISOR
-            return Command(goto=END, update={"messages": [reply]})
+            return Command(goto=END, update={"messages": [as_answer(SUPERVISOR, reply)]})
         path = path_this_turn(state["messages"], team)
         if len(path) >= max_rounds:
             raise LimitError(
@@ -61,7 +62,7 @@ def command_supervisor(
             )
         return Command(goto=route.next)
 
-    graph = StateGraph(MessagesState, context_schema)
+    graph = StateGraph(schema, context_schema)
     label = {"lc_agent_name": SUPERVISOR}
     graph.add_node(SUPERVISOR, node(supervisor), destinations=(*team, END), metadata=label)
     for name, worker in team.items():
@@ -75,9 +76,9 @@ def proxy(worker: Worker) -> Runnable:
     """A node that runs one worker. Its tool calls stay behind, and only its report joins the conversation."""
 
     async def run_worker(state: MessagesState) -> Command:
-        result = await run(worker, {"messages": state["messages"]})
+        result = await run(worker, {"messages": state["messages"], **worker.state_for(state)})
         report = signed(worker.name, report_of(worker.name, result))
-        return Command(goto=SUPERVISOR, update={"messages": [report]})
+        return Command(goto=SUPERVISOR, update={"messages": [report], **changes(worker.keys, state, result)})
 
     return node(run_worker, runs=worker.graph)
 

@@ -1,7 +1,9 @@
 """Telling one kind of failure from another."""
 
 import re
+import sys
 from collections.abc import Awaitable
+from threading import current_thread, main_thread
 from typing import Any
 
 from langchain_core.exceptions import ModelAPIError, ModelRefusalError, OutputParserException
@@ -45,6 +47,14 @@ class UnfinishedError(ProviderError, ModelAPIError):
 def must_propagate(error: BaseException) -> bool:
     """A pause and a spent budget travel as exceptions. Code that carries on after a failure has to let them by."""
     return isinstance(error, GraphBubbleUp | StopError) or is_invalid_resume(error)
+
+
+def stop_if_interrupted() -> None:
+    """Ctrl+C reaches only the main thread, which then waits for the threads that tools run in. This ends those."""
+    handled = sys._current_exceptions().get(main_thread().ident or 0)
+    error = handled[1] if isinstance(handled, tuple) else handled  # A tuple before Python 3.12.
+    if isinstance(error, KeyboardInterrupt) and current_thread() is not main_thread():
+        raise KeyboardInterrupt
 
 
 def is_refusal(error: BaseException) -> bool:

@@ -24,7 +24,7 @@ from langgraph.types import Command
 
 from course_lib.errors import ConfigError, LimitError, TeamError
 from course_lib.teams.checks import check_approvals, check_cap, check_model, check_prompt, check_tools
-from course_lib.teams.failures import MalformedError, unless_refused
+from course_lib.teams.failures import MalformedError, stop_if_interrupted, unless_refused
 from course_lib.teams.messages import (
     Prompt,
     answer_open_calls,
@@ -35,6 +35,7 @@ from course_lib.teams.messages import (
     tool_error,
 )
 from course_lib.teams.modes import CallModel, ModelMiddleware, usable_async
+from course_lib.teams.state import declared, with_keys
 
 BROKEN_JSON = "The arguments were not valid JSON, so the tool did not run. Call it again with valid JSON."
 
@@ -54,6 +55,8 @@ def guarded_agent(
     check_cap("max_calls", max_calls)
     if "system_prompt" in kwargs:
         raise ConfigError(f"Give {name} its instructions as prompt=..., not system_prompt=....")
+    if schema := kwargs.get("state_schema"):
+        kwargs["state_schema"] = with_keys(schema, declared(schema))
     guard = ModelGuard(name, prompt, max_calls)
     if outer and isinstance(outer[-1], ModelMiddleware):
         guards: list[AgentMiddleware] = [*outer[:-1], Around(outer[-1], guard)]
@@ -68,7 +71,11 @@ def guarded_agent(
 
 
 class ToolGuard(ToolErrorMiddleware):
-    """A subclass only because an agent takes one middleware of each name, and callers may add their own."""
+    """An agent takes one middleware of each name, so callers can still add a `ToolErrorMiddleware` of their own."""
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Any) -> Any:
+        stop_if_interrupted()
+        return super().wrap_tool_call(request, handler)
 
 
 def explain_failure(error: Exception, request: ToolCallRequest) -> str | None:
@@ -84,6 +91,16 @@ def explain_failure(error: Exception, request: ToolCallRequest) -> str | None:
 
 class CountedState(AgentState):
     calls_this_turn: NotRequired[Annotated[int, PrivateStateAttr]]
+    tools_this_turn: NotRequired[Annotated[list[str], PrivateStateAttr]]
+
+
+def called_this_turn(state: Any) -> list[str]:
+    """The tools that an agent has called since the user last spoke, even if its history has been trimmed since."""
+    return max(state.get("tools_this_turn", []), _called_in(this_turn(state["messages"])), key=len)
+
+
+def _called_in(messages: Sequence[Any]) -> list[str]:
+    return [call["name"] for message in messages for call in getattr(message, "tool_calls", ())]
 
 
 class ModelGuard(ModelMiddleware):
@@ -99,10 +116,12 @@ class ModelGuard(ModelMiddleware):
         # Counted in the state, so that trimming the history or pausing does not reset the cap.
         state: Any = request.state
         calls = 0 if not history or isinstance(history[-1], HumanMessage) else state.get("calls_this_turn", 0)
+        called = called_this_turn(state) if calls else []
         system = SystemMessage(prompt_text(self.agent, self.prompt, request.runtime.context))
         while True:
             if calls >= self.max_calls:
                 raise LimitError(self.out_of_calls([*history, *new]))
+            stop_if_interrupted()
             calls += 1
             sent = request.override(
                 system_message=system,
@@ -127,9 +146,10 @@ class ModelGuard(ModelMiddleware):
         typed = response.structured_response
         if typed is not None and isinstance(new[-1], ToolMessage) and answer_open_calls(new) == new:
             new.append(AIMessage(as_json(typed), name=self.agent))  # Otherwise the last word is filler.
+        counts = {"calls_this_turn": calls, "tools_this_turn": called + _called_in(new)}
         if len(history) != len(request.messages):
             new = [RemoveMessage(REMOVE_ALL_MESSAGES), *history, *new]
-        return ExtendedModelResponse(ModelResponse(new, typed), Command(update={"calls_this_turn": calls}))
+        return ExtendedModelResponse(ModelResponse(new, typed), Command(update=counts))
 
     def out_of_calls(self, messages: list[Any]) -> str:
         tools = [message.name or "?" for message in this_turn(messages) if isinstance(message, ToolMessage)]

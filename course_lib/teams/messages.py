@@ -3,13 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any, TypeGuard
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import LLMResult
+from langgraph.types import Command
 from pydantic_core import to_jsonable_python
 
 from course_lib.errors import ConfigError
+from course_lib.teams.notices import notify
 
 Prompt = str | Callable[[Any], str]
 OUR_OWN = ("[Report from ", "[Briefing]", "[Memory]")
@@ -47,10 +50,30 @@ def report_of(name: str, result: Mapping[str, Any]) -> str:
     """All that a supervisor learns from a worker's run: its typed result, or the text of its last message."""
     if result.get("structured_response") is not None:
         return as_json(result["structured_response"])
-    last = result["messages"][-1]
-    # .text leaves out reasoning blocks, which .content would pass on.
-    text = "" if isinstance(last, HumanMessage) else last.text.strip()
+    messages = result["messages"]
+    # Tools with `return_direct` end a run with their results, and one reply may call several.
+    last = [*takewhile(lambda message: message.type == "tool", reversed(messages))][::-1] or messages[-1:]
+    text = "\n".join(text_of(message).strip() for message in last if message.type != "human").strip()
     return text or f"{name} reported nothing. Do not assume that the task was done."
+
+
+def text_of(message: BaseMessage) -> str:
+    """Its text, without the reasoning blocks that `.content` holds. A tool's blocks each get a line."""
+    if message.type != "tool":
+        return str(message.text)  # A streamed reply's blocks may end in the middle of a word.
+    return "\n".join(block["text"] for block in message.content_blocks if block["type"] == "text")
+
+
+def update_of(command: Command) -> Mapping[str, Any]:
+    return command.update if isinstance(command.update, Mapping) else {}
+
+
+def as_answer(name: str, reply: AIMessage) -> AIMessage:
+    """A leader's reply to the user. An empty one would look like success, so it gets a warning."""
+    reply.name = name
+    if not reply.text.strip():
+        notify("warning", f"The answer of {name} is empty. Check its prompt, or use another model.")
+    return reply
 
 
 def reply_of(name: str, result: Mapping[str, Any]) -> AIMessage:

@@ -16,13 +16,14 @@ from course_lib.errors import ConfigError, TeamError
 from course_lib.teams.checks import check_model, check_not_named, check_prompt
 from course_lib.teams.failures import in_brief, must_propagate, unless_refused
 from course_lib.teams.forms import structured
-from course_lib.teams.messages import Prompt, noted, prompt_text, reply_of, signed
+from course_lib.teams.messages import Prompt, as_answer, noted, prompt_text, reply_of, signed
 from course_lib.teams.modes import node, run
 from course_lib.teams.names import playing
 from course_lib.teams.notices import notify
 from course_lib.teams.plans import PlannerState, Report, ask_for_plan, briefing, plan_among
+from course_lib.teams.state import changes
 from course_lib.teams.verification import Check, ToolResults, verifier
-from course_lib.teams.worker import Worker, by_name
+from course_lib.teams.worker import Worker, by_name, share_state
 
 PLANNER, SYNTHESIZER, VERIFIER = "planner", "synthesizer", "verifier"
 PROMPT = "You plan the answer to the user's latest message. Choose as few specialists as will do."
@@ -37,6 +38,7 @@ def planner(
     synthesizer: BaseChatModel | None = None,
     checks: Sequence[Check] = (),
     prompt: Prompt = PROMPT,
+    state_schema: type[Any] | None = None,
     checkpointer: Checkpointer = None,
     store: BaseStore | None = None,
     context_schema: type[Any] | None = None,
@@ -45,7 +47,8 @@ def planner(
 
     `synthesizer` is the model that joins two or more reports. `checks` look at investigative answers.
     """
-    team, writer = by_name(workers), model if synthesizer is None else synthesizer
+    team, schema = share_state(by_name(workers), PlannerState, state_schema)
+    writer = model if synthesizer is None else synthesizer
     check_not_named(team, PLANNER, SYNTHESIZER, VERIFIER)
     check_model(PLANNER, model)
     check_model(SYNTHESIZER, writer)
@@ -64,7 +67,7 @@ def planner(
         is_checked = checks and state["plan"]["investigative"]
         return Command(goto=VERIFIER if is_checked else END, update={"messages": [reply]})
 
-    graph = StateGraph(PlannerState, context_schema)
+    graph = StateGraph(schema, context_schema)
     graph.add_node(PLANNER, node(make_plan), destinations=tuple(team), metadata=playing(PLANNER, "planner"))
     for name, worker in team.items():
         graph.add_node(name, specialist(worker), metadata=playing(name, "specialist"))
@@ -83,7 +86,8 @@ def specialist(worker: Worker) -> Runnable:
         sent = noted(state["messages"], briefing(state["plan"], worker.name))
         overheard = ToolResults()
         try:
-            result = await run(worker.with_config(callbacks=[overheard]), {"messages": sent})
+            given = {"messages": sent, **worker.state_for(state)}
+            result = await run(worker.with_config(callbacks=[overheard]), given)
         except Exception as error:
             is_alone = len(state["plan"]["specialists"]) == 1
             if must_propagate(error) or isinstance(error, ConfigError) or is_alone:
@@ -93,9 +97,8 @@ def specialist(worker: Worker) -> Runnable:
         old = {message.id for message in sent}
         results = [str(m.text) for m in result["messages"] if m.type == "tool" and m.id not in old]
         results = results if worker.extensible else overheard.results  # A team keeps its workers' to itself.
-        return {
-            "reports": {worker.name: Report(reply=reply_of(worker.name, result), results=results, error="")}
-        }
+        report = Report(reply=reply_of(worker.name, result), results=results, error="")
+        return {"reports": {worker.name: report}, **changes(worker.keys, state, result)}
 
     return node(run_worker, runs=worker.graph)
 
@@ -112,5 +115,4 @@ async def joined(writer: BaseChatModel, state: PlannerState) -> AIMessage:
     told = [signed(name, replies[name].text if name in replies else "It failed.") for name in reports]
     system = SystemMessage(SYNTHESIS.format(language=state["plan"]["language"]))
     answer: AIMessage = await unless_refused(SYNTHESIZER, run(writer, [system, *state["messages"], *told]))
-    answer.name = SYNTHESIZER
-    return answer
+    return as_answer(SYNTHESIZER, answer)

@@ -17,7 +17,8 @@ from course_lib.teams.messages import noted, reply_of
 from course_lib.teams.modes import node, run
 from course_lib.teams.names import playing
 from course_lib.teams.prices import Prices
-from course_lib.teams.worker import Worker, by_name
+from course_lib.teams.state import changes
+from course_lib.teams.worker import Worker, by_name, share_state
 
 ROUTER = "router"
 
@@ -35,6 +36,7 @@ def router(
     questions: Mapping[str, Question] | None = None,
     instructions: str | None = None,
     prices: Prices | None = None,
+    state_schema: type[Any] | None = None,
     checkpointer: Checkpointer = None,
     store: BaseStore | None = None,
     context_schema: type[Any] | None = None,
@@ -52,6 +54,7 @@ def router(
     if not isinstance(last_resort, str) or last_resort not in team:
         raise ConfigError(f"The fallback is {fallback!r}. Pass a worker, or one of: {', '.join(team)}.")
     check_not_named(team, ROUTER)
+    team, schema = share_state(team, RouterState, state_schema)
     decider = Decider(classifier, options, last_resort, min_confidence, questions, instructions, prices)
 
     # A node of its own, so the choice is in the checkpoint, and a resumed run does not choose again.
@@ -59,7 +62,7 @@ def router(
         record = await decider.decide(state["messages"])
         return Command(goto=record["worker"], update={"route": record})
 
-    graph = StateGraph(RouterState, context_schema)
+    graph = StateGraph(schema, context_schema)
     graph.add_node(ROUTER, node(choose), destinations=tuple(team), metadata=playing(ROUTER, "router"))
     for name, worker in team.items():
         graph.add_node(name, answer_with(worker, decider), metadata={"lc_agent_name": name}).add_edge(
@@ -76,8 +79,8 @@ def answer_with(worker: Worker, decider: Decider) -> Runnable:
         record, messages = state["route"], state["messages"]
         if record["answers"]:
             messages = noted(messages, decider.note(record["answers"]))
-        result = await run(worker, {"messages": messages})
-        reviews = result.get("reviews", [])
-        return {"messages": [reply_of(worker.name, result)], "route": {**record, "reviews": reviews}}
+        result = await run(worker, {"messages": messages, **worker.state_for(state)})
+        route, reply = {**record, "reviews": result.get("reviews", [])}, reply_of(worker.name, result)
+        return {"messages": [reply], "route": route, **changes(worker.keys, state, result)}
 
     return node(run_worker, runs=worker.graph)

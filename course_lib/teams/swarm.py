@@ -16,7 +16,8 @@ from course_lib.teams.checks import check_cap
 from course_lib.teams.handoffs import Handoffs, allowlist, handoff_tool, handoffs_in
 from course_lib.teams.messages import as_json, report_of, this_turn
 from course_lib.teams.modes import node, run
-from course_lib.teams.worker import Worker, by_name
+from course_lib.teams.state import changes
+from course_lib.teams.worker import Worker, by_name, share_state
 
 
 class SwarmState(MessagesState):
@@ -30,12 +31,13 @@ def swarm(
     entry: str,
     handoffs: Mapping[str, Sequence[str]] | None = None,
     max_handoffs: int = 8,
+    state_schema: type[Any] | None = None,
     checkpointer: Checkpointer = None,
     store: BaseStore | None = None,
     context_schema: type[Any] | None = None,
 ) -> CompiledStateGraph:
     """A team of peers. `handoffs` lists who may hand off to whom; by default, anyone to anyone."""
-    team = by_name(workers)
+    team, schema = share_state(by_name(workers), SwarmState, state_schema)
     peers = allowlist(team, entry, handoffs)
     check_cap("max_handoffs", max_handoffs, least=0)
 
@@ -44,7 +46,7 @@ def swarm(
         # A finished graph cannot hand off, so a conversation that stayed with it would be stuck there.
         return active if active in team and team[active].extensible else entry
 
-    graph = StateGraph(SwarmState, context_schema)
+    graph = StateGraph(schema, context_schema)
     for name, worker in team.items():
         turn = take_turn(worker, [team[peer] for peer in peers[name]], max_handoffs)
         label = {"lc_agent_name": name, "max_handoffs": max_handoffs}
@@ -63,14 +65,15 @@ def take_turn(worker: Worker, peers: Sequence[Worker], max_handoffs: int) -> Run
     async def run_agent(state: SwarmState) -> Command:
         earlier = handoffs_in(this_turn(state["messages"]))
         sent = briefed(state, earlier[-1] if earlier else None)
-        result = await run(agent, {"messages": sent})
+        result = await run(agent, {"messages": sent, **worker.state_for(state)})
+        update = changes(worker.keys, state, result)
         old = {message.id for message in sent}
         new = [m for m in result["messages"] if m.id not in old and not isinstance(m, HumanMessage)]
         if not worker.extensible or not handoffs_in(new):
             new = new if worker.extensible else []
             if not new or not isinstance(new[-1], AIMessage) or not new[-1].text.strip():
                 new.append(AIMessage(report_of(worker.name, result), name=worker.name))
-            return Command(goto=END, update={"messages": new, "active_agent": worker.name})
+            return Command(goto=END, update={"messages": new, "active_agent": worker.name, **update})
         handoff = handoffs_in(new)[0]
         if len(earlier) >= max_handoffs:
             path = [*(step["sender"] for step in earlier), worker.name, handoff["to"]]
@@ -80,7 +83,7 @@ def take_turn(worker: Worker, peers: Sequence[Worker], max_handoffs: int) -> Run
             )
         if isinstance(new[-1], AIMessage):
             new.pop()  # The empty reply that ended the agent's loop.
-        update = {"messages": new, "active_agent": handoff["to"], "blackboard": handoff["context"]}
+        update |= {"messages": new, "active_agent": handoff["to"], "blackboard": handoff["context"]}
         return Command(goto=handoff["to"], update=update)
 
     return node(run_agent, runs=agent)

@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+from langchain.agents import AgentState
 from langchain.tools import ToolRuntime
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import Checkpointer
+from langgraph.types import Checkpointer, Command
 from pydantic import Field
 
 from course_lib.errors import LimitError
 from course_lib.teams.checks import SUPERVISOR, check_cap
-from course_lib.teams.guards import guarded_agent
-from course_lib.teams.messages import Prompt, report_of, this_turn
+from course_lib.teams.guards import called_this_turn, guarded_agent
+from course_lib.teams.messages import Prompt, report_of
 from course_lib.teams.modes import both_ways, run
-from course_lib.teams.worker import Worker, by_name
+from course_lib.teams.state import changes
+from course_lib.teams.worker import Worker, by_name, share_state
 
 PREFIX = "delegate_to_"
 PROMPT = """You supervise a team and do no work yourself. Delegate each part of the request to the right worker.
@@ -32,12 +34,14 @@ def tool_supervisor(
     *,
     prompt: Prompt | None = None,
     max_delegations: int = 8,
+    state_schema: type[Any] | None = None,
     checkpointer: Checkpointer = None,
     **create_agent_kwargs: Any,
 ) -> CompiledStateGraph:
     """A team in which each worker sees only its brief. Pass `response_format=` for a typed final answer."""
     check_cap("max_delegations", max_delegations)
-    tools = [delegation(worker, max_delegations) for worker in by_name(workers).values()]
+    team, schema = share_state(by_name(workers), AgentState, state_schema)
+    tools = [delegation(worker, max_delegations) for worker in team.values()]
     return guarded_agent(
         create_agent_kwargs.pop("name", SUPERVISOR),
         model,
@@ -45,6 +49,7 @@ def tool_supervisor(
         PROMPT if prompt is None else prompt,
         # Room for every delegation, and a worker's usual allowance for anything else.
         create_agent_kwargs.pop("max_calls", max_delegations + 12),
+        state_schema=schema,
         checkpointer=checkpointer,
         **create_agent_kwargs,
     )
@@ -53,15 +58,22 @@ def tool_supervisor(
 def delegation(worker: Worker, max_delegations: int) -> BaseTool:
     """A worker as a tool: a brief goes in, and a report comes out."""
 
-    async def delegate(task: Task, runtime: ToolRuntime[Any]) -> str:
-        path = path_this_turn(runtime.state["messages"])
+    async def delegate(task: Task, runtime: ToolRuntime[Any]) -> str | Command:
+        state = runtime.state
+        path = [name.removeprefix(PREFIX) for name in called_this_turn(state) if name.startswith(PREFIX)]
         if len(path) > max_delegations:
             raise LimitError(
                 f"The supervisor wants more than its {max_delegations} delegations: {' → '.join(path)}. "
                 "Say in its prompt when to finish, or raise max_delegations."
             )
-        result = await run(worker, {"messages": [HumanMessage(task)]})  # A clean context, every time.
-        return report_of(worker.name, result)
+        # A clean context, every time.
+        result = await run(worker, {"messages": [HumanMessage(task)], **worker.state_for(state)})
+        report, update = report_of(worker.name, result), changes(worker.keys, state, result)
+        if not update:
+            return report
+        return Command(
+            update={"messages": [ToolMessage(report, tool_call_id=runtime.tool_call_id)], **update}
+        )
 
     blocking, awaiting = both_ways(delegate)
     return StructuredTool.from_function(
@@ -71,10 +83,3 @@ def delegation(worker: Worker, max_delegations: int) -> BaseTool:
         description=worker.description,
         metadata={"delegates_to": worker.name},
     )
-
-
-def path_this_turn(messages: Sequence[AnyMessage]) -> list[str]:
-    """The workers that the supervisor has called on since the user last spoke."""
-    replies = [message for message in this_turn(messages) if isinstance(message, AIMessage)]
-    called = [call["name"] for reply in replies for call in reply.tool_calls]
-    return [name.removeprefix(PREFIX) for name in called if name.startswith(PREFIX)]

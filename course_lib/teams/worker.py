@@ -1,6 +1,6 @@
 """A worker is an agent with a name, and a description that tells the rest of the team what it is for."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
@@ -12,6 +12,7 @@ from course_lib.teams.checks import check_name, check_unique
 from course_lib.teams.guards import guarded_agent
 from course_lib.teams.messages import Prompt
 from course_lib.teams.names import member_metadata
+from course_lib.teams.state import Keys, SharedKeys, apart_from, declared, keys_of, merged, sent_to, with_keys
 
 
 def make_worker(
@@ -62,6 +63,21 @@ class Worker(Runnable):
         self.build = build
         self.extensible = extensible
         self.graph = build()
+        self.keys = keys_of(self.graph)
+
+    def sharing(self, keys: Keys) -> "Worker":
+        """The same worker, with its team's state keys."""
+
+        def build(tools: Sequence[Any] = (), middleware: Sequence[AgentMiddleware] = ()) -> Runnable:
+            return self.build(tools, [SharedKeys(keys), *middleware])
+
+        worker = Worker(self.name, self.description, build, self.extensible)
+        worker.keys = keys
+        return worker
+
+    def state_for(self, state: Mapping[str, Any]) -> dict[str, Any]:
+        """The shared keys' values, to send along with its messages."""
+        return sent_to(self.graph, self.keys, state)
 
     def __repr__(self) -> str:
         return f"Worker({self.name!r}, {self.description!r})"
@@ -90,6 +106,12 @@ def by_name(workers: Iterable[Worker]) -> dict[str, Worker]:
             raise ConfigError(f"A team is made of workers, not of {kind}. Use make_worker or as_worker.")
     check_unique("workers", (member.name for member in members))
     return {member.name: member for member in members}
+
+
+def share_state(team: dict[str, Worker], base: Any, state_schema: Any) -> tuple[dict[str, Worker], Any]:
+    """A team's members and its state, which adds `state_schema` and every member's own keys to the pattern's."""
+    keys = apart_from(base, merged([*(worker.keys for worker in team.values()), declared(state_schema)]))
+    return {name: w.sharing(keys) if keys else w for name, w in team.items()}, with_keys(base, keys)
 
 
 def roster(workers: Iterable[Worker]) -> str:

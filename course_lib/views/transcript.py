@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from course_lib.views.tracing.reading import plain_data, structured_answers
+from course_lib.views.tracing.reading import as_text, plain_data, structured_answers
 from course_lib.views.tracing.steps import USER, Record, Step
 
 VERBS = {
@@ -99,7 +99,8 @@ def model_line(step: Step) -> str:
 def content(step: Step) -> str:
     if step.kind == "model":
         return step.error
-    return step.error or (step.text if step.finished or step.kind != "tool" else "(no result yet)")
+    text = step.error or (step.text if step.finished or step.kind != "tool" else "(no result yet)")
+    return "\n".join([text, *(f"State: {key} ← {as_text(value)}" for key, value in step.update.items())])
 
 
 def totals_line(record: Record) -> str:

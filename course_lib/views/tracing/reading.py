@@ -11,6 +11,7 @@ from langgraph.types import Command
 from pydantic_core import to_jsonable_python
 
 from course_lib.keys import without_keys as without_keys
+from course_lib.teams.messages import text_of
 
 
 def plain_data(value: Any) -> Any:
@@ -27,7 +28,7 @@ def plain_data(value: Any) -> Any:
 
 def as_text(value: Any) -> str:
     if isinstance(value, BaseMessage):
-        return str(value.text)
+        return text_of(value)
     return value if isinstance(value, str) else json.dumps(plain_data(value), ensure_ascii=False)
 
 
@@ -48,7 +49,7 @@ def last_text(value: Any) -> str | None:
     if isinstance(value, Command):
         return last_text(value)
     try:
-        return str(convert_to_messages([value])[0].text)
+        return text_of(convert_to_messages([value])[0])
     except (ValueError, TypeError, KeyError, NotImplementedError):
         return None
 

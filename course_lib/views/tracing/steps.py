@@ -51,6 +51,9 @@ class Step:
     seconds: float = 0
     blackboard: dict[str, Any] | None = None
     children: list["Step"] = field(default_factory=list)  # What happened inside a tool or a delegation.
+    update: dict[str, Any] = field(
+        default_factory=dict
+    )  # What a tool wrote to the state, apart from messages.
 
     @property
     def tokens(self) -> int:
@@ -114,7 +117,9 @@ class Record:
         }
         return [
             step.to
-            for step in steps
+            for before, step in zip([None, *steps], steps, strict=False)
+            # Where branches join, each has an arrow to the next agent, who gets the work once.
+            if not (before and before.kind == step.kind == "handoff" and before.to == step.to)
             if step.kind in ("delegation", "handoff") or (step.kind == "request" and step.to not in leaders)
         ]
 

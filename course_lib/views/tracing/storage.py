@@ -36,6 +36,7 @@ class SavedStep(BaseModel):
     seconds: float = 0
     blackboard: dict[str, Any] | None = None
     children: list["SavedStep"] = []
+    update: dict[str, Any] = {}
 
 
 class SavedRun(BaseModel):

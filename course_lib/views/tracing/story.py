@@ -8,6 +8,7 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage, message_chunk_to_message
 from langgraph.types import Command
 
+from course_lib.teams.messages import update_of
 from course_lib.views.tracing.decisions import decision_step
 from course_lib.views.tracing.reading import (
     as_text,
@@ -176,6 +177,8 @@ class Teller:
             step.children = [*inner.steps, *report]
         else:
             step = Step("tool", agent, "", result, span.name, args, **_outcome(span))
+            if isinstance(span.output, Command):
+                step.update = {k: plain_data(v) for k, v in update_of(span.output).items() if k != "messages"}
             if getattr(span.output, "status", None) == "error":
                 step.error = without_keys(result)
             step.children = (self.inside(span, replace(place, agent=agent)) or Stretch("", "")).steps
