@@ -2,10 +2,12 @@
 
 import pytest
 from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
 
 from course_lib import FakeLLM
 from course_lib.shop import CENTRAL_REQUEST, BigShop, Shop, build_team
 from course_lib.shop.teams import ORDER_PROMPT, REFUND_PROMPT
+from course_lib.views import watch
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 REQUESTS = [
@@ -106,3 +108,25 @@ def test_one_step_rests_on_another(say, text, refunds):
 @pytest.mark.parametrize("pattern", ["command", "tool"])
 def test_a_false_condition_spares_the_second_worker(pattern):
     assert route(pattern, CENTRAL_REQUEST.replace("24680", "12345")) == ["order_expert"]
+
+
+def test_a_part_that_leans_on_another_does_not_race_it():
+    team = build_team("tool", Shop(), model=FakeLLM())
+    trace = watch(team, "Refund 24680 and send me the approval number for my records.")
+    assert all(len(step.reply.tool_calls) < 2 for step in trace.model_calls("supervisor"))
+    assert "RF-24680" in trace.answer
+
+
+@pytest.mark.parametrize("kind", ["single", "command", "tool", "swarm"])
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["Cancel my refund request for 24680"],
+        ["Refund 24680? No thanks, I'll wait."],
+        ["Is 24680 eligible for a refund?", "Yes, I understand, but please don't issue it."],
+    ],
+)
+def test_naming_a_refund_is_not_asking_for_one(kind, turns):
+    shop = Shop()
+    watch(build_team(kind, shop, model=FakeLLM(), checkpointer=InMemorySaver()), *turns, thread="1")
+    assert not shop.refunds

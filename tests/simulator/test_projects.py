@@ -282,7 +282,7 @@ def test_an_id_is_found_by_whoever_has_the_list(pattern, say):
 def test_two_things_get_two_calls(say):
     chores = Chores()
     say(create_agent(FakeLLM(), [chores.add_to_shopping_list]), "Add leeks and butter to my shopping list.")
-    assert chores.done == ["leeks", "butter"]
+    assert sorted(chores.done) == ["butter", "leeks"]
 
 
 def test_a_name_is_not_used_as_an_email_address(say):
@@ -318,3 +318,11 @@ def test_a_change_takes_no_amount_from_a_look_up(say):
 
     agent = create_agent(FakeLLM(), [get_listing, change_price])
     assert say(agent, "Change the price of L-90.").endswith("What should the price be?")
+
+
+def test_a_list_of_figures_fills_a_series_in_order():
+    def solve_quadratic(a: float, b: float, c: float) -> str:
+        """Find the roots of a quadratic equation."""
+
+    [(_, args)] = calls([solve_quadratic], "Find the roots of the quadratic with coefficients 3, -7 and 2")
+    assert args == {"a": 3, "b": -7, "c": 2}

@@ -8,17 +8,17 @@ from typing import Any
 
 from course_lib.fake.simulator.candidates import FOUND, REFERS_BACK, rewordings
 from course_lib.fake.simulator.dialogue import Dialogue
-from course_lib.fake.simulator.filling import choices, fill
+from course_lib.fake.simulator.filling import choices, fill, tidied
 from course_lib.fake.simulator.goals import Goal
 from course_lib.fake.simulator.meaning import covered
 from course_lib.fake.simulator.phrases import BACKGROUND
 from course_lib.fake.simulator.references import Entry, entries, meant
 from course_lib.fake.simulator.results import parsed
-from course_lib.fake.simulator.schemas import Parameter, nested, problem
+from course_lib.fake.simulator.schemas import TIME_STEMS, Parameter, nested, problem
 from course_lib.fake.simulator.slots import Source, Value, scored
 from course_lib.fake.simulator.text import QUOTED, has, ids, shape, stems
 from course_lib.fake.simulator.tools import Tool
-from course_lib.fake.simulator.values import MINUTES, moment_of, numbers, today_in
+from course_lib.fake.simulator.values import MINUTES, moment_of, numbers, plain, today_in
 
 # The clause itself will do for the first, since it says what the matter is. The second take a whole result.
 RESTATES = "(?:query|q|question|reason|details?|description|summary|subject|issue|problem|request|task|body)$"
@@ -40,7 +40,7 @@ class Arguments:
 
 
 def arguments(tool: Tool, goal: Goal, talk: Dialogue, facts: Sequence[str] = ()) -> Arguments:
-    filling, found = fill(tool, goal.sources, -5 if tool.kind == "look" else -1), Arguments()
+    filling, found = tidied(fill(tool, goal.sources, -5 if tool.kind == "look" else -1)), Arguments()
     chosen, schema = Chosen(), tool.schema or {}
     for parameter in tool.parameters:
         said = filling.get(parameter, [])
@@ -114,6 +114,9 @@ def _written(value: Value, parameter: Parameter, goal: Goal, talk: Dialogue, too
     if value.value in parameter.options and has(rf"(?:not|no|except)(?: \w\w)? {re.escape(said)}\b", text):
         others = [option for option in parameter.options if option != value.value]
         return others[0] if len(others) == 1 else None
+    if parameter.kind == "text":  # "The Darwin model" names the model "Darwin".
+        if name := re.fullmatch(rf"(?:the )?([A-Z].*?)(?i: {re.escape(parameter.name)})?", value.value):
+            return name[1]
     is_a_code = re.fullmatch(r"[a-z]{1,2}-\d+", said) and not any(map(str.islower, parameter.examples))
     return said.upper() if is_a_code and parameter.kind == "text" else value.value
 
@@ -122,6 +125,10 @@ def _implied(tool: Tool, parameter: Parameter, goal: Goal, talk: Dialogue, chose
     """Values that the user did not give in so many words."""
     if parameter.kind == "object":
         yield from filter(None, (parsed(own.replace("'", '"')) for own in re.findall(r"\{.*\}", goal.near)))
+    for unit in re.findall(r"\b(?:next|past|last) (\w+)", goal.near) if tool.kind == "look" else ():
+        yield from (
+            [plain(MINUTES[unit] / TIME_STEMS[parameter.unit])] if parameter.unit and unit in MINUTES else ()
+        )
     if parameter.default is not None:
         yield parameter.default
     if layout := parameter.layout:

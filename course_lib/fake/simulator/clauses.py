@@ -80,7 +80,8 @@ def clauses(text: str, kind: str = "request") -> tuple[Clause, ...]:
             starts.insert(place, at)
     for first, end in pairwise(starts):
         said, own = part(first, end), scores[first:end, 1:]
-        both = softmax(0.6 * own.mean(axis=0) + 0.5 * _alone(said, kind))
+        # A part of an instruction means little without the rest.
+        both = softmax(0.6 * own.mean(axis=0) + (0.1 if kind == "prompt" else 0.5) * _alone(said, kind))
         chances = dict(zip(model.labels, both, strict=True))
         if ids(said) and chances["chat"] < 0.95:  # Small talk seldom names an id.
             chances = {act: own / (1 - chances["chat"]) * (act != "chat") for act, own in chances.items()}

@@ -16,6 +16,7 @@ from course_lib.fake.simulator.tools import Tool
 Filling = dict[Parameter, list[Value]]  # Several values make a list.
 JOINS_A_LIST = re.compile(r"(?i)['\"]?\s*(?:,|(?:,? ?(?:and|or|&|\+|plus|as well as)))\s*(?:\w+ )?[#$'\"]?")
 TWO_THINGS, WHOLE = "[a-z]+(?: [a-z]+)? and [a-z]+(?: [a-z]+)?", "query|topic|title|name|text|message|dish"
+OPTIONAL = 1  # The score that an optional word needs.
 
 
 def choices(tool: Tool, parameter: Parameter, sources: Sequence[Source]) -> list[Value]:
@@ -56,6 +57,18 @@ def fill(tool: Tool, sources: tuple[Source, ...], least: float = -1) -> Filling:
         earlier = (free(scored(s, tool, parameter), parameter, 0) for s in sources if s not in now)
         filling |= next(({parameter: own[:1]} for own in earlier if own), {})
     return filling
+
+
+def tidied(filling: Filling) -> Filling:
+    """Without doubtful options, and with parameters such as `a`, `b` and `c` taking a list's values in order."""
+    sure = {p: v for p, v in filling.items() if p.required or p.kind == "number" or v[0].score > OPTIONAL}
+    series = sorted((p for p in sure if re.search(r"\b\w$|\d$", p.name)), key=lambda p: p.name)
+    values = sorted((sure[p] for p in series), key=lambda own: own[0].start)
+    if len({(p.name[:-1], p.kind, p.many, sure[p][0].source) for p in series}) == 1:
+        between = values[0][0].source.text[values[0][0].end : values[-1][0].start]
+        if not re.search(r"=|\b(?:from|into|by|is)\b", between):
+            return sure | dict(zip(series, values, strict=True))
+    return sure
 
 
 def _list_with(tool: Tool, parameter: Parameter, values: list[Value], filling: Filling) -> list[Value]:

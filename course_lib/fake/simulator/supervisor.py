@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from course_lib.fake.simulator import phrases, writer
+from course_lib.fake.simulator.candidates import REFERS_BACK
 from course_lib.fake.simulator.clauses import Clause, label
 from course_lib.fake.simulator.colleagues import PLAUSIBLE, loose_end, next_worker, ranked
 from course_lib.fake.simulator.conditions import is_met
@@ -78,7 +79,8 @@ def _job_for(goal: Goal, talk: Dialogue, team: Team) -> Jobs:
 
 def _waits_for(goal: Goal, other: Goal) -> bool:
     refers_back = has(r"(?:then|after|it|that|them|the result)\b", goal.clause.text)
-    is_shared = {*ids(goal.clause.text)} & {*ids(other.clause.text)}
+    own, theirs = {*ids(goal.clause.text)}, {*ids(other.clause.text)}
+    is_shared = own & theirs if own else theirs and REFERS_BACK.search(goal.clause.text)
     return bool(goal.condition or refers_back or is_shared or other.clause.act in ("if", "tell"))
 
 
@@ -142,6 +144,8 @@ def _wording(goal: Goal, talk: Dialogue) -> str:
         return f"{CHECK} {goal.clause.bare}"
     if goal.is_remark and goal not in talk.wanted:
         return f"{LOOK_UP} {', '.join(key.upper() for key in ids(talk.request))}"
+    if goal.is_remark:  # Out of its place, a remark may read as an order.
+        return " ".join(clause.text for clause in talk.turn)
     if goal.condition and goal.condition.act in WANTS:
         then = "go ahead" if goal.clause.act == "yes" else said
         return f"{sentence(_as_said(goal.condition))} If {'not' if goal.unless else 'so'}, {then}"

@@ -16,7 +16,7 @@ from course_lib.fake.simulator.dialogue import Dialogue
 from course_lib.fake.simulator.filling import fill
 from course_lib.fake.simulator.fit import Fit, fits
 from course_lib.fake.simulator.goals import Goal
-from course_lib.fake.simulator.meaning import likeness, phrases_in, respelled
+from course_lib.fake.simulator.meaning import covered, likeness, phrases_in, respelled
 from course_lib.fake.simulator.phrases import DONE
 from course_lib.fake.simulator.prompts import prerequisites
 from course_lib.fake.simulator.results import outcome
@@ -25,8 +25,9 @@ from course_lib.fake.simulator.text import has, ids, stems, unlabelled
 from course_lib.fake.simulator.tools import Team, Tool
 from course_lib.fake.simulator.work import Step, Waiting, Work
 
-# The chances at which it offers a change, makes one, and makes one that may be a colleague's or no order at all.
-POSSIBLE, SURE, CERTAIN = 0.2, 0.55, 0.85
+# The chances at which it offers a change, makes one, and makes one although it has cause to be wary.
+POSSIBLE, SURE, CERTAIN = 0.2, 0.5, 0.85
+ENDING = stems("cancel stop delete remove release")
 
 
 def work_on(talk: Dialogue, tools: Team, goals: list[Goal], shared: Sequence[Goal] = ()) -> Work:
@@ -112,6 +113,8 @@ def _is_asked(work: Work, step: Step, tool: Tool, chance: float) -> bool:
     own = (s.text for s in step.goal.sources[:3] if not s.relation.startswith(("order", "ask", "earlier")))
     nearest = likeness(phrases_in(" ".join(own)), (*stems(tool.title), *tool.details)).max(initial=0)
     is_named = (work.steps and work.steps[-1].tool is tool) or nearest > (0.33 if chance >= CERTAIN else 0.45)
+    if has("^(?:please )?(?:cancel|stop) ", step.goal.clause.bare) and not covered(ENDING, stems(tool.about)):
+        return False  # "Cancel my refund" names the refund, and asks for the opposite.
     if step.goal.is_remark and has("report|ticket|fault|complaint", tool.title):
         return chance >= POSSIBLE  # A complaint is reason enough to report a fault.
     refused = phrases_in(" ".join(unlabelled(c.text) for c in work.talk.turn if c.act == "no"))
@@ -148,11 +151,10 @@ def _change(work: Work, step: Step, tool: Tool) -> str:
         return "repeated"
     if (found := lookups.supplied(work, step, tool)).missing:
         return "unwritable" if any(has(CONTENT, p.name) for p in found.missing) else "missing"
-    checks = [_check_first(work, tool, args, step.goal) for args in found.calls]
-    if "done" not in checks:
-        return checks[0]
-    if step.goal.condition and (verdict := lookups.verdict(work, step.goal, str(found.calls))) != "done":
-        return verdict
+    verdict = lookups.verdict(work, step.goal, str(found.calls)) if step.goal.condition else "done"
+    checks = [_check_first(work, tool, args, step.goal) for args in found.calls if verdict != "unmet"]
+    if verdict != "done" or "done" not in checks:
+        return checks[0] if checks and "done" not in checks else verdict
     results = work.run(
         tool, [args for args, check in zip(found.calls, checks, strict=True) if check == "done"]
     )
