@@ -40,8 +40,8 @@ class Arguments:
 
 
 def arguments(tool: Tool, goal: Goal, talk: Dialogue, facts: Sequence[str] = ()) -> Arguments:
-    filling, found = tidied(fill(tool, goal.sources, -5 if tool.kind == "look" else -1)), Arguments()
-    chosen, schema = Chosen(), tool.schema or {}
+    filling = tidied(tool, goal.sources[0], fill(tool, goal.sources, -5 if tool.kind == "look" else -1))
+    found, chosen, schema = Arguments(), Chosen(), tool.schema or {}
     for parameter in tool.parameters:
         said = filling.get(parameter, [])
         refers = said[0].value == FOUND if said else _may_refer(tool, parameter, goal)
@@ -114,9 +114,9 @@ def _written(value: Value, parameter: Parameter, goal: Goal, talk: Dialogue, too
     if value.value in parameter.options and has(rf"(?:not|no|except)(?: \w\w)? {re.escape(said)}\b", text):
         others = [option for option in parameter.options if option != value.value]
         return others[0] if len(others) == 1 else None
-    if parameter.kind == "text":  # "The Darwin model" names the model "Darwin".
-        if name := re.fullmatch(rf"(?:the )?([A-Z].*?)(?i: {re.escape(parameter.name)})?", value.value):
-            return name[1]
+    name = re.fullmatch(rf"(?:the )?([A-Z].*?)(?i: {re.escape(parameter.name)})?", str(value.value))
+    if name and parameter.kind == "text":  # "The Darwin model" names the model "Darwin".
+        return name[1]
     is_a_code = re.fullmatch(r"[a-z]{1,2}-\d+", said) and not any(map(str.islower, parameter.examples))
     return said.upper() if is_a_code and parameter.kind == "text" else value.value
 

@@ -10,8 +10,9 @@ from course_lib.fake.simulator.candidates import FOUND
 from course_lib.fake.simulator.network import softmax
 from course_lib.fake.simulator.schemas import Parameter
 from course_lib.fake.simulator.slots import Source, Value, scored
-from course_lib.fake.simulator.text import has, ids
+from course_lib.fake.simulator.text import has, ids, tokens
 from course_lib.fake.simulator.tools import Tool
+from course_lib.fake.simulator.values import numbers
 
 Filling = dict[Parameter, list[Value]]  # Several values make a list.
 JOINS_A_LIST = re.compile(r"(?i)['\"]?\s*(?:,|(?:,? ?(?:and|or|&|\+|plus|as well as)))\s*(?:\w+ )?[#$'\"]?")
@@ -59,13 +60,22 @@ def fill(tool: Tool, sources: tuple[Source, ...], least: float = -1) -> Filling:
     return filling
 
 
-def tidied(filling: Filling) -> Filling:
+def tidied(tool: Tool, own: Source, filling: Filling) -> Filling:
     """Without doubtful options, and with parameters such as `a`, `b` and `c` taking a list's values in order."""
     sure = {p: v for p, v in filling.items() if p.required or p.kind == "number" or v[0].score > OPTIONAL}
-    series = sorted((p for p in sure if re.search(r"\b\w$|\d$", p.name)), key=lambda p: p.name)
-    values = sorted((sure[p] for p in series), key=lambda own: own[0].start)
-    if len({(p.name[:-1], p.kind, p.many, sure[p][0].source) for p in series}) == 1:
-        between = values[0][0].source.text[values[0][0].end : values[-1][0].start]
+    series, words = (
+        [p for p in tool.parameters if p.required and re.search(r"\b\w$|\d$", p.name)],
+        tokens(own.text),
+    )
+    values = sorted(
+        (sure[p] for p in series if p in sure and sure[p][0].source == own), key=lambda v: v[0].start
+    )
+    if len(numbers(own.text)) == len(series) and all(p.kind == "number" for p in series):
+        values = [
+            [Value(0, n.value, own, words[n.first].start, words[n.last].end)] for n in numbers(own.text)
+        ]
+    if len(values) == len(series) > 1 and len({(p.name[:-1], p.kind, p.many) for p in series}) == 1:
+        between = own.text[values[0][0].end : values[-1][0].start]
         if not re.search(r"=|\b(?:from|into|by|is)\b", between):
             return sure | dict(zip(series, values, strict=True))
     return sure

@@ -80,7 +80,8 @@ def _job_for(goal: Goal, talk: Dialogue, team: Team) -> Jobs:
 def _waits_for(goal: Goal, other: Goal) -> bool:
     refers_back = has(r"(?:then|after|it|that|them|the result)\b", goal.clause.text)
     own, theirs = {*ids(goal.clause.text)}, {*ids(other.clause.text)}
-    is_shared = own & theirs if own else theirs and REFERS_BACK.search(goal.clause.text)
+    may_race = "order" in (goal.clause.act, other.clause.act) and REFERS_BACK.search(goal.clause.text)
+    is_shared = own & theirs if own else theirs and may_race
     return bool(goal.condition or refers_back or is_shared or other.clause.act in ("if", "tell"))
 
 
