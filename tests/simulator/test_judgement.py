@@ -128,6 +128,7 @@ def test_a_colleague_is_asked_about_the_part_of_a_question_that_is_left(pattern,
         ("it is before 9am", "Friday at 8:40.", "", True),
         ("it falls on a weekend", "Saturday at 13:00.", "", True),
         ("it is on the list already", "eggs, rice, flour", "add basil", False),
+        ("it is due on Monday", "Due on Wednesday.", "", False),
         ("the rate is at least 0.96", "1 USD buys 0.92 EUR.", "", False),
     ],
 )

@@ -122,6 +122,7 @@ def test_a_part_that_leans_on_another_does_not_race_it():
     "turns",
     [
         ["Cancel my refund request for 24680"],
+        ["Hold off on refunding 24680."],
         ["Refund 24680? No thanks, I'll wait."],
         ["Is 24680 eligible for a refund?", "Yes, I understand, but please don't issue it."],
     ],
@@ -130,3 +131,10 @@ def test_naming_a_refund_is_not_asking_for_one(kind, turns):
     shop = Shop()
     watch(build_team(kind, shop, model=FakeLLM(), checkpointer=InMemorySaver()), *turns, thread="1")
     assert not shop.refunds
+
+
+def test_how_much_an_order_was_is_no_sum():
+    answer = watch(
+        build_team("swarm", Shop(), model=FakeLLM()), "How much was 67890, and how much was 24680?"
+    ).answer
+    assert "$129" in answer and "$249" in answer

@@ -62,7 +62,8 @@ def arguments(tool: Tool, goal: Goal, talk: Dialogue, facts: Sequence[str] = ())
                 values = [*_implied(tool, parameter, goal, talk, chosen)][:1]
                 values = values or [*_found(tool, parameter, goal, talk, free, facts, chosen)]
         if values := [value for value in values if not problem(value, parameter.schema)]:
-            chosen[parameter] = [values] if parameter.many else values[:MOST_CALLS]
+            is_one = tool.kind == "change" and has(RESTATES, parameter.name)
+            chosen[parameter] = [values] if parameter.many else values[: 1 if is_one else MOST_CALLS]
     count = max(map(len, chosen.values()), default=1)
     each = [{p: values[min(at, len(values) - 1)] for p, values in chosen.items()} for at in range(count)]
     for full in each:

@@ -10,7 +10,7 @@ from course_lib.fake.simulator.clauses import label
 from course_lib.fake.simulator.goals import Goal
 from course_lib.fake.simulator.lookups import TRUSTED, look_up
 from course_lib.fake.simulator.references import entries, named_in
-from course_lib.fake.simulator.text import has
+from course_lib.fake.simulator.text import has, ids
 from course_lib.fake.simulator.tools import Tool
 from course_lib.fake.simulator.values import MOMENT, numbers, plain
 from course_lib.fake.simulator.work import Step, Work
@@ -78,6 +78,8 @@ def work_out(work: Work, step: Step) -> str:
     is_a_change = any(fit.tool.kind == "change" and fit.chance > 0.3 for fit in others)
     if (text := formula(step.goal, ())) is None or is_a_change:
         return ""
+    if is_anothers and not text and len(ids(step.goal.clause.text)) == 1:
+        return ""  # "How much was 24680?"
     if text and (is_anothers or not (doers or whole)):
         return "" if others and others[0].chance > 0.3 and not others[0].tool.is_search else "declined"
     if not text:

@@ -22,6 +22,7 @@ NOTHING = re.compile(r"(?i)\"?(?::| is)? \$?(?:0|0\.00|false|no|none|null)(?![.:
 LISTED = (
     r"(?:on|in) (?:the|my|our) (?:\w+ )?list|already there|there already|(?:i|we) have (?:any|some|an?)\b"
 )
+WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 NEGATIVE = rf"(?:{'|'.join(sorted(NEGATIONS))}|\w+n't|nothing|none)\b"
 # How near a figure has to be to settle a comparison, and how likely any other verdict has to be.
 PLAIN, SURE = 4, 0.7
@@ -127,7 +128,12 @@ def condition_features(condition: str, fact: str, order: str) -> Features:
 def truth(condition: str, fact: str, order: str = "") -> dict[str, float]:
     """The chances of "true", "false" and "unknown". `order` is what depends on it."""
     holds = _comparison(condition, fact[:600], order)[0]
-    if (holds := _is_listed(condition, fact[:600], order) if holds is None else holds) is not None:
+    if holds is None:
+        holds = _is_listed(condition, fact[:600], order)
+    asked, found = ({*re.findall(WEEKDAY, text.lower())} for text in (condition, fact[:600]))
+    if holds is None and len(asked) == len(found) == 1 and not has("before|after|by|until", condition):
+        holds = None if asked == found else has(NEGATIVE, condition)
+    if holds is not None:
         return {"true": holds, "false": not holds, "unknown": 0}
     return network("conditions").chances(condition_features(condition, fact, order))
 

@@ -63,6 +63,9 @@ def fill(tool: Tool, sources: tuple[Source, ...], least: float = -1) -> Filling:
 def tidied(tool: Tool, own: Source, filling: Filling) -> Filling:
     """Without doubtful options, and with parameters such as `a`, `b` and `c` taking a list's values in order."""
     sure = {p: v for p, v in filling.items() if p.required or p.kind == "number" or v[0].score > OPTIONAL}
+    options = {str(v.value).lower() for p, own in sure.items() if p.kind == "choice" for v in own}
+    if tool.kind == "change":  # In "book an SUV", the word is the kind of car, and not the driver too.
+        sure = {p: v for p, v in sure.items() if p.kind != "text" or str(v[0].value).lower() not in options}
     series, words = (
         [p for p in tool.parameters if p.required and re.search(r"\b\w$|\d$", p.name)],
         tokens(own.text),

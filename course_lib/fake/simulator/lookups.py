@@ -55,6 +55,8 @@ def _options(work: Work, step: Step) -> list[Fit]:
 
 def _least_chance(work: Work, goal: Goal, tool: Tool, found: Arguments) -> float:
     """A look-up does no harm, so a question's id is tried in any that takes it, and its words in any search."""
+    if not tool.is_harmless:
+        return LIKELY
     has_id = ids(str([value for args in found.calls for value in args.values() if isinstance(value, str)]))
     is_question = goal.clause.act in ("ask", "write") or (goal.is_remark and goal in work.talk.wanted)
     if is_question and (

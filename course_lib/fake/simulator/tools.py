@@ -92,6 +92,12 @@ class Tool:
         return "look" if chances["change"] < (0.99 if is_usual else 0.2) else "change"
 
     @cached_property
+    def is_harmless(self) -> bool:
+        """Whether it so plainly only looks that it can be tried on the off chance."""
+        is_usual = READS.match(self.title) or READS.match(self.purpose) or has("^returns? ", self.purpose)
+        return bool(is_usual) or network("kinds").chances(self.features)["change"] < 0.02
+
+    @cached_property
     def is_search(self) -> bool:
         """Whether it is a look-up that can be asked anything in words."""
         return self.kind == "look" and has("(?:query|q|question|topic)$", self.question)

@@ -27,6 +27,7 @@ from course_lib.fake.simulator.work import Step, Waiting, Work
 
 # The chances at which it offers a change, makes one, and makes one although it has cause to be wary.
 POSSIBLE, SURE, CERTAIN = 0.2, 0.5, 0.85
+AGAINST = "^(?:please )?(?:cancel|stop|not|hold off) (?!.* and )|(?:do not|don't) (?:need|want)"
 ENDING = stems("cancel stop delete remove release")
 
 
@@ -113,7 +114,7 @@ def _is_asked(work: Work, step: Step, tool: Tool, chance: float) -> bool:
     own = (s.text for s in step.goal.sources[:3] if not s.relation.startswith(("order", "ask", "earlier")))
     nearest = likeness(phrases_in(" ".join(own)), (*stems(tool.title), *tool.details)).max(initial=0)
     is_named = (work.steps and work.steps[-1].tool is tool) or nearest > (0.33 if chance >= CERTAIN else 0.45)
-    if has("^(?:please )?(?:cancel|stop) ", step.goal.clause.bare) and not covered(ENDING, stems(tool.about)):
+    if has(AGAINST, step.goal.clause.bare) and not covered(ENDING, stems(tool.about)):
         return False  # "Cancel my refund" names the refund, and asks for the opposite.
     if step.goal.is_remark and has("report|ticket|fault|complaint", tool.title):
         return chance >= POSSIBLE  # A complaint is reason enough to report a fault.
