@@ -8,9 +8,9 @@ from langchain_core.tools import StructuredTool
 
 from course_lib import FakeLLM, command_supervisor, make_worker, swarm, tool_supervisor
 from course_lib.fake.request import Spec
-from course_lib.fake.simulator.conditions import is_met
 from course_lib.fake.simulator.results import outcome
 from course_lib.fake.simulator.tools import tool_of
+from course_lib.fake.simulator.verdicts import is_met
 
 
 class Club:
@@ -129,6 +129,8 @@ def test_a_colleague_is_asked_about_the_part_of_a_question_that_is_left(pattern,
         ("it falls on a weekend", "Saturday at 13:00.", "", True),
         ("it is on the list already", "eggs, rice, flour", "add basil", False),
         ("it is due on Monday", "Due on Wednesday.", "", False),
+        ("OF-12 is out of stock", "OF-12 oil filter: out of stock, $11 each.", "", True),
+        ("it comes with breakfast", "One night, $194. Breakfast is not included.", "", False),
         ("the rate is at least 0.96", "1 USD buys 0.92 EUR.", "", False),
     ],
 )

@@ -1,17 +1,15 @@
-"""Whether a fact bears out a condition, such as "it costs less than $100"."""
+"""How a fact bears on a condition, such as "it costs less than $100": its figures, and what it affirms or denies."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from course_lib.fake.simulator.meaning import PARTICLES, closeness, likeness, phrases_in
-from course_lib.fake.simulator.network import Features, flags, level, named, network
-from course_lib.fake.simulator.results import fields
+from course_lib.fake.simulator.network import Features, flags, level, named
 from course_lib.fake.simulator.text import NEGATIONS, has, ids, stems, tokens, vocabulary
 from course_lib.fake.simulator.values import MINUTES, MOMENT, moment_of, numbers, sign_before
 
@@ -19,13 +17,8 @@ DENIED = re.compile(
     r"(?i)(?:\b(?:no|not|never|non|without|cannot|nobody|nothing|0|out of)|n't)(?: \w+){0,3} $"
 )
 NOTHING = re.compile(r"(?i)\"?(?::| is)? \$?(?:0|0\.00|false|no|none|null)(?![.:]?\w)")
-LISTED = (
-    r"(?:on|in) (?:the|my|our) (?:\w+ )?list|already there|there already|(?:i|we) have (?:any|some|an?)\b"
-)
-WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 NEGATIVE = rf"(?:{'|'.join(sorted(NEGATIONS))}|\w+n't|nothing|none)\b"
-# How near a figure has to be to settle a comparison, and how likely any other verdict has to be.
-PLAIN, SURE = 4, 0.7
+PLAIN = 4  # How near a figure has to be to settle a comparison. It is one less for the only figure.
 
 
 class Figure(NamedTuple):
@@ -53,7 +46,7 @@ def figures(text: str) -> Iterator[Figure]:
             yield Figure(kind, value * MINUTES.get(unit, 1), (unit, *near), sign)
 
 
-def _comparison(condition: str, fact: str, order: str) -> tuple[bool | None, Features]:
+def comparison(condition: str, fact: str, order: str) -> tuple[bool | None, Features]:
     """How the fact's figure compares with the condition's, or else with the order's. A plain case is settled."""
     is_negative = has(NEGATIVE, condition)
     own = sorted(
@@ -75,20 +68,10 @@ def _comparison(condition: str, fact: str, order: str) -> tuple[bool | None, Fea
     if wanted.sign and own:
         holds = (sign in wanted.sign) != (is_negative and "=" not in wanted.sign)
         features = (*level(f"holds {holds}", nearness(best), 0.6), f"same kind={best.kind == wanted.kind}")
-        return holds if nearness(best) > PLAIN else None, features
+        return holds if nearness(best) > PLAIN - (len(found) == 1) else None, features
     states = [f"{'own' if own else 'order' if wanted.kind else 'zero'} {sign} {is_negative}"]
     states += [f"hour {int(figure.value) // 3}" for figure in found if figure.kind == "%H"][:1]
     return None, tuple(f"{state} {stem}" for state in states for stem in ("", *stems(condition)))
-
-
-def _is_listed(condition: str, fact: str, order: str) -> bool | None:
-    """For "it is on the list already" or "I have any flour", if the fact is a list of names."""
-    items = [stems(item.rpartition(":")[2]) for item in re.split(r"[,;\n]|\. ", re.sub(r"\(.*?\)", "", fact))]
-    if not has(LISTED, condition) or len(items) < 2 or max(map(len, items)) > 4 or fields(fact):
-        return None
-    return any(own and {*own} <= {*stems(f"{condition} {order}")} for own in items) != has(
-        NEGATIVE, condition
-    )
 
 
 def stated(fact: str) -> dict[str, bool]:
@@ -120,30 +103,5 @@ def condition_features(condition: str, fact: str, order: str) -> Features:
         *(f"{term} {is_negative} by {own}" for term in asked[-3:] for own in known[-8:]),
         *named("claim", (token.form for token in claim)),
         *flags(negative=is_negative, listed=set(stems(order)) & set(stems(fact))),
-        *_comparison(condition, fact[:600], order)[1],
+        *comparison(condition, fact[:600], order)[1],
     )
-
-
-@lru_cache(maxsize=1024)
-def truth(condition: str, fact: str, order: str = "") -> dict[str, float]:
-    """The chances of "true", "false" and "unknown". `order` is what depends on it."""
-    holds = _comparison(condition, fact[:600], order)[0]
-    if holds is None:
-        holds = _is_listed(condition, fact[:600], order)
-    asked, found = ({*re.findall(WEEKDAY, text.lower())} for text in (condition, fact[:600]))
-    if holds is None and len(asked) == len(found) == 1 and not has("before|after|by|until", condition):
-        holds = None if asked == found else has(NEGATIVE, condition)
-    if holds is not None:
-        return {"true": holds, "false": not holds, "unknown": 0}
-    return network("conditions").chances(condition_features(condition, fact, order))
-
-
-def is_met(condition: str, facts: Sequence[str], order: str = "", subject: str = "") -> bool | None:
-    """By the fact that bears on it most, of those about its id or else about `subject`'s. None if it is unsure."""
-    keys = ids(condition) or ids(subject)
-    own = [row for f in facts for row in re.split(r"(?<=\.) (?=For )", f)]
-    own = [row for row in own if any(key in row.lower() for key in keys) or not ids(row)] or own
-    readings = (truth(condition, row, order) for row in own[-6:])
-    chances = min(readings, key=lambda one: one["unknown"], default={"unknown": 1})
-    share = chances["true"] / (1 - chances["unknown"]) if chances["unknown"] < 0.5 else 0.5
-    return True if share > SURE else False if share < 1 - SURE else None

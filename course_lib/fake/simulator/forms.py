@@ -9,7 +9,6 @@ from course_lib.fake.request import Call
 from course_lib.fake.simulator.arguments import arguments
 from course_lib.fake.simulator.candidates import FOUND
 from course_lib.fake.simulator.clauses import label
-from course_lib.fake.simulator.conditions import is_met
 from course_lib.fake.simulator.dialogue import Dialogue
 from course_lib.fake.simulator.filling import fill
 from course_lib.fake.simulator.fit import fits
@@ -20,6 +19,7 @@ from course_lib.fake.simulator.slots import Source
 from course_lib.fake.simulator.text import has, ids, sentence, sentences, spaced, stems
 from course_lib.fake.simulator.tools import Team, Tool
 from course_lib.fake.simulator.values import moment_of, numbers, today_in
+from course_lib.fake.simulator.verdicts import is_met
 
 PROSE = r"(?:answer|reply|response|summary|message|text|report|reason\w*|explanation|details|notes?|findings|content)$"
 SUCCESS = r"(?:ok|success|successful|done|resolved|found|completed?|eligible|valid)\b"

@@ -5,7 +5,6 @@ import re
 from course_lib.fake.simulator import sql
 from course_lib.fake.simulator.arguments import Arguments, arguments
 from course_lib.fake.simulator.clauses import Clause
-from course_lib.fake.simulator.conditions import is_met
 from course_lib.fake.simulator.filling import fill
 from course_lib.fake.simulator.fit import Fit, fits
 from course_lib.fake.simulator.goals import Goal
@@ -14,6 +13,7 @@ from course_lib.fake.simulator.phrases import BACKGROUND
 from course_lib.fake.simulator.results import Result
 from course_lib.fake.simulator.text import has, ids, stems, unlabelled
 from course_lib.fake.simulator.tools import Tool
+from course_lib.fake.simulator.verdicts import is_met
 from course_lib.fake.simulator.work import Step, Work
 
 # The chances at which it makes a look-up, tries one that takes only a name, and trusts an answer.
@@ -158,6 +158,7 @@ def verdict(work: Work, goal: Goal, subject: str = "") -> str:
     # An order and its "otherwise" must get the same reading.
     order = next((g for g in work.talk.goals if g.condition == goal.condition), goal).clause.bare
     work.wait()
+    known = [*work.facts]
     # In "run the tests, and if they fail…", the step before is what the condition is about.
     if work.steps and work.steps[-1].tool and not ids(check.clause.text):
         met = is_met(check.clause.bare, work.facts[-1:], order, subject)
@@ -168,6 +169,6 @@ def verdict(work: Work, goal: Goal, subject: str = "") -> str:
             texts = [
                 r.fact for r in _attempt(work, tool, found) if r.is_hit or (chance > TRUSTED and not r.failed)
             ]
-            met = is_met(check.clause.bare, texts, order, subject)
+            met = is_met(check.clause.bare, [*known, *texts], order, subject) if texts else None
     met = is_met(check.clause.bare, work.facts, order, subject) if met is None else met
     return "unchecked" if met is None else "unmet" if met == goal.unless else "done"

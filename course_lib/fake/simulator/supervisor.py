@@ -7,7 +7,6 @@ from course_lib.fake.simulator import phrases, writer
 from course_lib.fake.simulator.candidates import REFERS_BACK
 from course_lib.fake.simulator.clauses import Clause, label
 from course_lib.fake.simulator.colleagues import PLAUSIBLE, loose_end, next_worker, ranked
-from course_lib.fake.simulator.conditions import is_met
 from course_lib.fake.simulator.dialogue import Dialogue, Report
 from course_lib.fake.simulator.goals import WANTS, Goal
 from course_lib.fake.simulator.lookups import can_list
@@ -26,6 +25,7 @@ from course_lib.fake.simulator.prompts import prerequisites
 from course_lib.fake.simulator.results import outcome
 from course_lib.fake.simulator.text import has, ids, joined, sentence, stems, unlabelled
 from course_lib.fake.simulator.tools import Team, Tool
+from course_lib.fake.simulator.verdicts import is_met
 
 Jobs = dict[Tool, list[Goal]]
 CHECK, LOOK_UP = "Check whether", "Check the status of"
