@@ -1,5 +1,6 @@
 """State keys of the user's own, which a team sends to each worker and takes back."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -152,7 +153,7 @@ def _differences(old: Any, new: Any) -> Iterator[Any]:
         changed = {
             key: value for key, value in new.items() if key not in old or not _is_same(old[key], value)
         }
-        yield changed
+        yield Counter(new) - Counter(old) if isinstance(new, Counter) else changed
         yield {
             key: next(_differences(old[key], value)) if key in old else value
             for key, value in changed.items()

@@ -100,7 +100,7 @@ def content(step: Step) -> str:
     if step.kind == "model":
         return step.error
     text = step.error or (step.text if step.finished or step.kind != "tool" else "(no result yet)")
-    return "\n".join([text, *(f"State: {key} ← {as_text(value)}" for key, value in step.update.items())])
+    return f"{text}\nState update: {as_text(step.update)}" if step.update else text
 
 
 def totals_line(record: Record) -> str:

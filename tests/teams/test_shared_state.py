@@ -187,7 +187,7 @@ def test_the_trace_shows_an_update_on_its_step(tmp_path):
     watch(team_of("command", shopper()), "Buy tea").save(tmp_path / "trace.json")
     trace = Trace.load(tmp_path / "trace.json")
     assert trace.tool_calls()[0].update == {"cart": ["tea"], "total": 0.1}
-    assert 'State: cart ← ["tea"]' in repr(trace)
+    assert 'State update: {"cart": ["tea"], "total": 0.1}' in repr(trace)
 
 
 def _counts(random):
@@ -205,6 +205,7 @@ def _counts(random):
         (int, operator.add, lambda random: random.randint(-9, 9)),
         (int, lambda old, new: max(old, new), lambda random: random.randint(0, 9)),
         (float, operator.add, lambda random: random.randint(-999, 999) / 100),
+        (Counter, operator.add, lambda random: Counter(_counts(random))),
         (set, operator.or_, lambda random: {random.randint(0, 5)}),
         (dict, operator.or_, lambda random: {random.random(): 1}),
         (dict, lambda old, new: dict(Counter(old) + Counter(new)), _counts),
