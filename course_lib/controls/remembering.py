@@ -15,7 +15,8 @@ from course_lib.controls.memory import Memory, Recalled, Turn
 from course_lib.errors import ConfigError
 from course_lib.teams.handoffs import handoffs_in
 from course_lib.teams.modes import node, run
-from course_lib.teams.state import changes, keys_of, sent_to
+from course_lib.teams.state import keys_of
+from course_lib.teams.updates import changes, sent_to
 from course_lib.teams.worker import Worker
 
 NOTE = "[Memory] What the user has said before, oldest first:"

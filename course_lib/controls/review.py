@@ -19,7 +19,8 @@ from course_lib.teams.messages import latest_request, remark, report_of
 from course_lib.teams.modes import node, run
 from course_lib.teams.names import playing
 from course_lib.teams.notices import notify
-from course_lib.teams.state import Keys, SharedKeys, apart_from, changes, merged, sent_to, with_keys
+from course_lib.teams.state import Keys, SharedKeys, apart_from, merged, with_keys
+from course_lib.teams.updates import changes, sent_to
 from course_lib.teams.worker import Worker
 
 WORK, JUDGE, RELEASE = "agent", "judge", "agent.release"

@@ -20,7 +20,7 @@ from course_lib.teams.forms import structured
 from course_lib.teams.messages import Prompt, as_answer, prompt_text, report_of, signed
 from course_lib.teams.modes import node, run
 from course_lib.teams.routing import ask_for_route, route_among
-from course_lib.teams.state import changes
+from course_lib.teams.updates import changes
 from course_lib.teams.worker import Worker, by_name, roster, share_state
 
 PROMPT = """You supervise a team and do no work yourself. Your workers:

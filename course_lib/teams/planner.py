@@ -21,7 +21,7 @@ from course_lib.teams.modes import node, run
 from course_lib.teams.names import playing
 from course_lib.teams.notices import notify
 from course_lib.teams.plans import PlannerState, Report, ask_for_plan, briefing, plan_among
-from course_lib.teams.state import changes
+from course_lib.teams.updates import changes
 from course_lib.teams.verification import Check, ToolResults, verifier
 from course_lib.teams.worker import Worker, by_name, share_state
 

@@ -17,7 +17,7 @@ from course_lib.teams.messages import noted, reply_of
 from course_lib.teams.modes import node, run
 from course_lib.teams.names import playing
 from course_lib.teams.prices import Prices
-from course_lib.teams.state import changes
+from course_lib.teams.updates import changes
 from course_lib.teams.worker import Worker, by_name, share_state
 
 ROUTER = "router"

@@ -1,10 +1,6 @@
-"""State keys of the user's own, which a team sends to each worker and takes back."""
+"""State keys of the user's own: which a team shares, and the schema that holds them."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from copy import copy
-from math import isclose
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, NotRequired, Required, get_args, get_origin, get_type_hints
 from warnings import warn
 
@@ -63,6 +59,10 @@ def _parts(annotation: Any) -> tuple[Any, ...]:
     return get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
 
 
+def channel_of(annotation: Any) -> Any:
+    return _parts(annotation)[-1]
+
+
 def declared(schema: Any) -> Keys:
     """The keys that a `state_schema=` adds to an agent's."""
     if schema is None:
@@ -85,14 +85,14 @@ def keys_of(graph: Any) -> Keys:
     """The keys that a worker or a team shares. Its other keys, such as a swarm's `active_agent`, stay inside it."""
     schema = getattr(getattr(graph, "builder", None), "output_schema", None)
     annotations = get_type_hints(schema, include_extras=True) if is_typeddict(schema) else {}
-    return {key: own for key, own in annotations.items() if isinstance(_parts(own)[-1], Plain | Reduced)}
+    return {key: own for key, own in annotations.items() if isinstance(channel_of(own), Plain | Reduced)}
 
 
 def merged(groups: Iterable[Keys]) -> Keys:
     """All of them. A key has a reducer if any of its declarations gives one."""
     keys = Keys()
     for key, annotation in (pair for group in groups for pair in group.items()):
-        old, new = (_parts(own)[-1] for own in (keys.get(key, annotation), annotation))
+        old, new = (channel_of(own) for own in (keys.get(key, annotation), annotation))
         if isinstance(old, Reduced) and isinstance(new, Reduced) and old != new:
             raise ConfigError(
                 f"The key {key!r} is declared with two reducers. Use one state_schema for the team."
@@ -116,64 +116,3 @@ def with_keys(schema: Any, keys: Keys) -> Any:
     if not keys:
         return schema
     return TypedDict(schema.__name__, get_type_hints(schema, include_extras=True) | keys)  # type: ignore[operator]
-
-
-def sent_to(graph: Any, keys: Keys, state: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys' values as a graph's input. They are copies, since a reducer may work in place."""
-    channels, values = getattr(graph, "channels", {}), {}
-    for key in (key for key in keys if key in state and key in channels):
-        is_reduced = isinstance(channels[key], BinaryOperatorAggregate) and channels[key].is_available()
-        values[key] = Overwrite(copy(state[key])) if is_reduced else state[key]
-    return values
-
-
-def changes(keys: Keys, before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
-    """The update that a graph's run amounts to. Its result will not do: a reducer would add the old value again."""
-    update = {}
-    for key in (key for key in keys if key in after):
-        channel = _parts(keys[key])[-1]
-        if key not in before or not _is_same(before[key], after[key]):
-            is_reduced = key in before and isinstance(channel, Reduced)
-            update[key] = _update_to(after[key], before[key], channel) if is_reduced else after[key]
-    return update
-
-
-def _update_to(new: Any, old: Any, channel: Reduced) -> Any:
-    """What the reducer has to be given to turn the old value into the new."""
-    for update in _differences(old, new):
-        with suppress(Exception):  # The user's reducer, given an update of a kind that it does not take.
-            if _is_same(channel.operator(copy(old), update), new):
-                return update
-    return Overwrite(new)
-
-
-def _differences(old: Any, new: Any) -> Iterator[Any]:
-    """What may have been added, the smallest first."""
-    if isinstance(old, Mapping) and isinstance(new, Mapping):
-        changed = {
-            key: value for key, value in new.items() if key not in old or not _is_same(old[key], value)
-        }
-        yield Counter(new) - Counter(old) if isinstance(new, Counter) else changed
-        yield {
-            key: next(_differences(old[key], value)) if key in old else value
-            for key, value in changed.items()
-        }
-    elif isinstance(old, list | tuple | str) and isinstance(new, type(old)):
-        yield new[len(old) :]
-        yield [item for item in new if item not in old]
-        yield from new[-1:]
-    elif (
-        isinstance(old, int | float | set)
-        and isinstance(new, int | float | set)
-        and not isinstance(new, bool)
-    ):
-        yield new - old  # type: ignore[operator]
-    yield new
-
-
-def _is_same(one: Any, other: Any) -> bool:
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_is_same(one[key], other[key]) for key in one)
-    if isinstance(one, float) and isinstance(other, float):
-        return isclose(one, other, rel_tol=1e-15)
-    return one is other or (one == other) is True  # An array's comparison is another array.

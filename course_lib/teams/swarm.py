@@ -16,7 +16,7 @@ from course_lib.teams.checks import check_cap
 from course_lib.teams.handoffs import Handoffs, allowlist, handoff_tool, handoffs_in
 from course_lib.teams.messages import as_json, report_of, this_turn
 from course_lib.teams.modes import node, run
-from course_lib.teams.state import changes
+from course_lib.teams.updates import changes
 from course_lib.teams.worker import Worker, by_name, share_state
 
 

@@ -17,7 +17,7 @@ from course_lib.teams.checks import SUPERVISOR, check_cap
 from course_lib.teams.guards import called_this_turn, guarded_agent
 from course_lib.teams.messages import Prompt, report_of
 from course_lib.teams.modes import both_ways, run
-from course_lib.teams.state import changes
+from course_lib.teams.updates import changes
 from course_lib.teams.worker import Worker, by_name, share_state
 
 PREFIX = "delegate_to_"

@@ -12,7 +12,8 @@ from course_lib.teams.checks import check_name, check_unique
 from course_lib.teams.guards import guarded_agent
 from course_lib.teams.messages import Prompt
 from course_lib.teams.names import member_metadata
-from course_lib.teams.state import Keys, SharedKeys, apart_from, declared, keys_of, merged, sent_to, with_keys
+from course_lib.teams.state import Keys, SharedKeys, apart_from, declared, keys_of, merged, with_keys
+from course_lib.teams.updates import sent_to
 
 
 def make_worker(

@@ -32,7 +32,8 @@ from course_lib import (
     swarm,
     tool_supervisor,
 )
-from course_lib.teams.state import changes, declared
+from course_lib.teams.state import declared
+from course_lib.teams.updates import changes
 from course_lib.views import watch
 
 THREAD = {"configurable": {"thread_id": "1"}}

@@ -73,14 +73,22 @@ def arguments(tool: Tool, goal: Goal, talk: Dialogue, facts: Sequence[str] = ())
     found.missing = [p for p in needed if p not in chosen] or (
         [] if found.calls else needed or tool.parameters
     )
+    if found.missing:
+        return Arguments(missing=found.missing, refers=found.refers)
+    if count == 1 and tool.kind == "look":  # Nothing else is ever tried again.
+        found.retries = _retries(tool, goal, each[0])
+    return found
+
+
+def _retries(tool: Tool, goal: Goal, first: dict[Parameter, Any]) -> list[dict[str, Any]]:
     names = [
-        p for p, value in each[0].items() if p.kind == "text" and isinstance(value, str) and not ids(value)
+        p for p, value in first.items() if p.kind == "text" and isinstance(value, str) and not ids(value)
     ]
-    codes = {p: own[0] for p in names if (own := rewordings().get(each[0][p].lower()))}  # "EUR" for "euros".
+    codes = {p: own[0] for p in names if (own := rewordings().get(first[p].lower()))}  # "EUR" for "euros".
     others = [{p: v.value} for p in names for v in choices(tool, p, goal.sources[:1])[1:4] if v.score > -2]
-    retries = (nested(each[0] | own, schema) for own in (codes, *others) if own and FOUND not in own.values())
-    found.retries = [args for args in retries if count == 1 and not problem(args, schema)]
-    return Arguments([], found.missing, [], found.refers) if found.missing else found
+    schema = tool.schema or {}
+    retries = (nested(first | own, schema) for own in (codes, *others) if own and FOUND not in own.values())
+    return [args for args in retries if not problem(args, schema)]
 
 
 def _may_refer(tool: Tool, parameter: Parameter, goal: Goal) -> bool:

@@ -7,7 +7,7 @@ from course_lib.fake.simulator import phrases
 from course_lib.fake.simulator.dialogue import Dialogue
 from course_lib.fake.simulator.meaning import covered
 from course_lib.fake.simulator.prompts import said, to_report
-from course_lib.fake.simulator.results import Result, fields, record, rows, told
+from course_lib.fake.simulator.results import Result, by_subject, fields, record, rows, told
 from course_lib.fake.simulator.text import has, ids, joined, sentence, sentences, spaced, stems
 from course_lib.fake.simulator.work import Step, Work
 
@@ -103,9 +103,7 @@ def remembered(talk: Dialogue) -> str:
         if max(scores.values()) >= 0.4:
             return f"You told me: “{max(scores, key=scores.__getitem__).rstrip('.')}”."
     keys = [key for turn in (asking, *talk.earlier_turns) for clause in turn for key in ids(clause.text)]
-    facts = [
-        own for fact in (*talk.earlier_facts, talk.last_reply) for own in re.split(r"(?<=\.) (?=For )", fact)
-    ]
+    facts = by_subject([*talk.earlier_facts, talk.last_reply])
     looks_back = has(r"remind|repeat|(?:was|were|did)\b.* (?:it|that|they|one)\b", asking[0].text)
     return (
         recalled(asking[0].text, [f for f in facts if not keys or keys[0] in f.lower()]) if looks_back else ""

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -76,6 +77,11 @@ def rows(text: str) -> list[str]:
         return [json.dumps(row) if isinstance(row, dict) else _flat(row) for row in data]
     lines = text.splitlines()
     return lines if lines and data is None and all(len(record(line)) > 1 for line in lines[:3]) else [text]
+
+
+def by_subject(facts: Iterable[str]) -> list[str]:
+    """The facts, split where `told` starts on another record."""
+    return [own for fact in facts for own in re.split(r"(?<=\.) (?=For )", fact)]
 
 
 def fields(text: str) -> Record:

@@ -73,6 +73,14 @@ class Tool:
         )
 
     @cached_property
+    def _chances(self) -> dict[str, float]:
+        return network("kinds").chances(self.features)
+
+    @cached_property
+    def _says_it_reads(self) -> bool:
+        return bool(READS.match(self.title) or READS.match(self.purpose))
+
+    @cached_property
     def kind(self) -> str:
         """One of "look", "change", "agent" (a colleague that is called as a tool) and "colleague"."""
         if self.schema is None:
@@ -81,21 +89,19 @@ class Tool:
             return "look"  # It only ever writes a SELECT.
         if has("^returns? wh", self.purpose):
             return "look"
-        chances = network("kinds").chances(self.features)
+        chances = self._chances
         says_so = has(r"(?:sub)?agent\b|natural language", f"{self.title} {self.description}")
         if self.question and (
             chances["agent"] > 0.5 or (says_so and has("request$|task$|que", self.question))
         ):
             return "agent"
         # It feels free to try a look-up, so a tool that may be either counts as a change.
-        is_usual = READS.match(self.title) or READS.match(self.purpose)
-        return "look" if chances["change"] < (0.99 if is_usual else 0.2) else "change"
+        return "look" if chances["change"] < (0.99 if self._says_it_reads else 0.2) else "change"
 
     @cached_property
     def is_harmless(self) -> bool:
         """Whether it so plainly only looks that it can be tried on the off chance."""
-        is_usual = READS.match(self.title) or READS.match(self.purpose) or has("^returns? ", self.purpose)
-        return bool(is_usual) or network("kinds").chances(self.features)["change"] < 0.02
+        return self._says_it_reads or has("^returns? ", self.purpose) or self._chances["change"] < 0.02
 
     @cached_property
     def is_search(self) -> bool:

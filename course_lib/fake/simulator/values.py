@@ -24,7 +24,8 @@ MINUTES = {"second": 1 / 60, "minute": 1, "min": 1, "hour": 60, "hr": 60, "day":
 MINUTES |= {"week": 10_080, "fortnight": 20_160, "month": 43_200, "year": 518_400, "decade": 5_184_000}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY, _YEAR = r"\d\d?(?:st|nd|rd|th)?\b", r"(?:(?:,| of| in)? ?\d{4}\b)?"
-_WEEKDAY = r"(?:(?:next|this) )?(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_WEEKDAY = rf"(?:(?:next|this) )?{WEEKDAY}"
 DATE = (
     rf"(?:{_WEEKDAY},? (?:the |\()?)?(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}"
     rf"|(?:{_MONTH} (?:the )?{_DAY}(?!:)|{_DAY} (?:of )?{_MONTH}){_YEAR})|in \w+ (?:day|week)s?\b"

@@ -6,13 +6,13 @@ from functools import lru_cache
 
 from course_lib.fake.simulator.conditions import NEGATIVE, comparison, condition_features, figures, stated
 from course_lib.fake.simulator.network import network
-from course_lib.fake.simulator.results import fields
+from course_lib.fake.simulator.results import by_subject, fields
 from course_lib.fake.simulator.text import has, ids, stems, tokens
+from course_lib.fake.simulator.values import WEEKDAY
 
 LISTED = (
     r"(?:on|in) (?:the|my|our) (?:\w+ )?list|already there|there already|(?:i|we) have (?:any|some|an?)\b"
 )
-WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 LIGHT = stems("still already yet currently really shows comes uses nothing")
 SURE = 0.7
 
@@ -59,7 +59,7 @@ def _reading(condition: str, fact: str, order: str) -> tuple[float, bool | None]
 def is_met(condition: str, facts: Sequence[str], order: str = "", subject: str = "") -> bool | None:
     """By the fact that bears on it most, of those about its id or else about `subject`'s. None if it is unsure."""
     keys = ids(condition) or ids(subject)
-    own = [row for fact in facts for row in re.split(r"(?<=\.) (?=For )", fact)]
+    own = by_subject(facts)
     own = [row for row in own if any(key in row.lower() for key in keys) or not ids(row)] or own
     readings = (_reading(condition, row, order) for row in own[-6:])
     return min(readings, key=lambda reading: reading[0], default=(1, None))[1]
