@@ -1,6 +1,7 @@
 """State keys of the user's own: which a team shares, and the schema that holds them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import is_dataclass
 from typing import Annotated, Any, NotRequired, Required, get_args, get_origin, get_type_hints
 from warnings import warn
 
@@ -67,7 +68,7 @@ def declared(schema: Any) -> Keys:
     """The keys that a `state_schema=` adds to an agent's."""
     if schema is None:
         return {}
-    if not is_typeddict(schema):
+    if not (is_typeddict(schema) or is_dataclass(schema) or hasattr(schema, "model_fields")):
         raise ConfigError(
             f"state_schema must be a TypedDict, such as a subclass of AgentState, not {schema!r:.60}."
         )

@@ -11,9 +11,10 @@ from langchain.agents import AgentState
 from langchain.tools import ToolRuntime
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.graph import START, MessagesState, StateGraph, add_messages
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, interrupt
+from pydantic import BaseModel
 
 from course_lib import (
     ConfigError,
@@ -167,6 +168,19 @@ def test_a_graph_of_your_own_shares_only_the_keys_that_the_team_declares():
     )
     assert state["cart"] == ["jam", "tea"]
     assert "tries" not in state
+
+
+def test_a_schema_may_be_a_pydantic_model():
+    class Model(BaseModel):
+        messages: Annotated[list, add_messages]
+        cart: Annotated[list[str], operator.add]
+        total: float = 0
+
+    assert buy(shopper(state_schema=Model), cart=["jam"])["cart"] == ["jam", "tea"]
+    assert buy(team_of("tool", shopper(state_schema=None), state_schema=Model), cart=["jam"])["cart"] == [
+        "jam",
+        "tea",
+    ]
 
 
 def test_declarations_that_cannot_work_are_named():
